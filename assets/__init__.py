@@ -1,0 +1,1 @@
+"""Model weights, their cards and the logo."""

@@ -1,0 +1,1 @@
+"""Touchline's computation and storage, usable from a notebook."""

@@ -1,0 +1,1 @@
+"""Benchmarks: the source of every figure in the docs."""

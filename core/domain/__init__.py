@@ -1,0 +1,1 @@
+"""The types that cross every boundary. Imports nothing else of Touchline."""

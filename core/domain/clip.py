@@ -1,0 +1,138 @@
+"""A clip, the runs on it, and a moment in one."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal
+from uuid import uuid4
+
+from pydantic import BaseModel, Field
+
+from touchline.core.domain import palette
+from touchline.core.domain.pitch import Pitch
+from touchline.core.domain.sport import Role, Sport, View
+
+
+def new_id() -> str:
+    return uuid4().hex[:12]
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Period(BaseModel, frozen=True):
+    """A stretch of play: frames `start` up to but excluding `stop`."""
+
+    name: str
+    start: int
+    stop: int
+    first_team_attacks: Literal["left", "right"] = "right"
+
+
+class Team(BaseModel, frozen=True):
+    name: str
+    colour: str = Field(pattern=r"^#[0-9A-Fa-f]{6}$")
+
+
+class Player(BaseModel, frozen=True):
+    name: str = ""
+    number: int | None = None
+    role: Role | None = None
+
+
+class LinkedView(BaseModel, frozen=True):
+    """Another view of the same match, whose clock reads `offset` seconds more than this clip's."""
+
+    clip: str
+    offset: float = 0.0
+
+
+class Clip(BaseModel, frozen=True):
+    """What does not vary by row. `source` is a video or a folder of frames; tracking data has none."""
+
+    id: str = Field(default_factory=new_id)
+    name: str
+    sequence: str = ""
+    """The name that result files are paired by. Renaming the clip leaves it alone."""
+    source: Path | None = None
+    fingerprint: str = ""
+    width: int = 0
+    height: int = 0
+    fps: float
+    frame_count: int
+    pitch: Pitch = Pitch.standard(Sport.SOCCER)
+    view: View = View.SIDE
+    dataset: str = ""
+    split: str = ""
+    simulated: bool = False
+    tags: tuple[str, ...] = ()
+    periods: tuple[Period, ...] = ()
+    teams: tuple[Team, Team] = (
+        Team(name="Team A", colour=palette.TEAMS[0]),
+        Team(name="Team B", colour=palette.TEAMS[1]),
+    )
+    linked: LinkedView | None = None
+    added: datetime = Field(default_factory=_now)
+
+    @property
+    def sport(self) -> Sport:
+        return self.pitch.sport
+
+    @property
+    def seconds(self) -> float:
+        return self.frame_count / self.fps
+
+    @property
+    def title(self) -> str:
+        """The name to show: simulated data always says so."""
+        return f"{self.name} (simulated)" if self.simulated else self.name
+
+
+class Origin(StrEnum):
+    TRUTH = "truth"
+    TRACKED = "tracked"
+    IMPORTED = "imported"
+    FOLLOWED = "followed"
+
+
+class Run(BaseModel, frozen=True):
+    """The record of one immutable `Tracks` table on a clip. Ground truth and providers' data are runs too."""
+
+    id: str = Field(default_factory=new_id)
+    clip: str
+    origin: Origin
+    name: str
+    """The tracker or imported set. Runs of one name are compared across clips as one entry."""
+    start: int = 0
+    stop: int | None = None
+    """The frames that were run, where that was not the whole clip."""
+    condition: str = ""
+    """A simulated degradation of the video that it ran on, such as "fog 0.5"."""
+    labels_referees: bool = True
+    """False for ground truth that leaves the referees out, as TeamTrack's does."""
+    roster: dict[int, Player] = {}
+    """By track, as the source gave it. The user's own names are kept apart from the run."""
+    settings: dict[str, Any] = {}
+    provenance: dict[str, str] = {}
+    """Inputs, model hash and package versions."""
+    notes: tuple[str, ...] = ()
+    created: datetime = Field(default_factory=_now)
+
+
+class Moment(BaseModel, frozen=True):
+    """What a number leads to. Its fields are also a page's query parameters."""
+
+    clip: str
+    run: str | None = None
+    frame: int = 0
+    track: int | None = None
+
+    def query(self) -> dict[str, str]:
+        return {name: str(value) for name, value in self.model_dump(exclude_none=True).items()}
+
+
+def clock(seconds: float) -> str:
+    """A time in a clip as people read it: 1:05.2."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"

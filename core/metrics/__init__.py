@@ -1,0 +1,1 @@
+"""Scores that keep the events behind them."""

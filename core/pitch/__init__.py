@@ -1,0 +1,1 @@
+"""From pixels to metres, and what is measured in metres."""

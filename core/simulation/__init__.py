@@ -1,0 +1,1 @@
+"""Simulated matches with exact ground truth."""

@@ -1,0 +1,1 @@
+"""Library, runs and jobs: the only code that owns stored state."""

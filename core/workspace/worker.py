@@ -1,0 +1,112 @@
+"""Runs jobs from the queue, one at a time. `supervisor` starts one such process for each lane and device."""
+
+import importlib
+import logging
+import os
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from filelock import FileLock
+
+from touchline.core.domain.clip import Clip
+from touchline.core.domain.progress import Progress
+from touchline.core.workspace.failures import explain
+from touchline.core.workspace.jobs import Job, Lane
+from touchline.core.workspace.store import Workspace
+
+_REPORT_EVERY = 0.25
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class JobContext:
+    """What a task's `run` is given. It returns a JSON-ready dict, or None.
+
+    A task may be stopped at any call of `progress`, or killed, and then run again from its start: it must skip what it
+    has already stored. Using `id` as the ID of the run that it stores makes that easy to check.
+    """
+
+    id: str
+    workspace: Workspace
+    params: dict[str, Any]
+    clip_id: str | None
+    progress: Progress
+
+    @property
+    def clip(self) -> Clip:
+        return self.workspace.clip(self.clip_id or "")
+
+
+class _Stopped(BaseException):
+    """Not an `Exception`, so that no library between the task and its progress call swallows it."""
+
+
+class _Reporter:
+    def __init__(self, workspace: Workspace, job: Job) -> None:
+        self._jobs, self._job = workspace.jobs, job
+        self._last = 0.0
+        self._origin: tuple[float, float] | None = None
+
+    def __call__(self, done: float, stage: str) -> None:
+        now = time.monotonic()
+        if now - self._last < _REPORT_EVERY:
+            return
+        self._last = now
+        job = self._jobs.report(self._job.id, min(max(done, 0.0), 1.0), stage, self._seconds_left(now, done))
+        if job is None or (job.background and self._jobs.foreground_waiting(job.lane)):
+            raise _Stopped
+
+    def _seconds_left(self, now: float, done: float) -> float | None:
+        """Timed from the first progress, since loading a model and resuming say nothing of the pace."""
+        if self._origin is None and done > 0:
+            self._origin = now, done
+        if self._origin is None or done <= self._origin[1] or now - self._origin[0] < 2:
+            return None
+        return (now - self._origin[0]) / (done - self._origin[1]) * max(0.0, 1 - done)
+
+
+def perform(workspace: Workspace, job: Job) -> None:
+    """Run a claimed job and record how it ended."""
+    try:
+        task = importlib.import_module(f"touchline.core.workspace.tasks.{job.task}")
+        result = task.run(JobContext(job.id, workspace, job.params, job.clip, _Reporter(workspace, job)))
+        workspace.jobs.finish(job.id, result or {})
+    except _Stopped:
+        workspace.jobs.requeue(job.id)
+    except Exception as error:
+        message = explain(error)
+        if message is None:
+            log.exception("Job %s (%s) failed", job.id, job.task)
+            message = f"Touchline hit a fault of its own ({type(error).__name__}). The server's log has the details."
+        workspace.jobs.fail(job.id, message)
+
+
+def drain(workspace: Workspace) -> None:
+    """Run every waiting job in this process: for scripts, notebooks and tests."""
+    while job := workspace.jobs.claim(Lane.DEVICE, "inline") or workspace.jobs.claim(Lane.MEDIA, "inline"):
+        perform(workspace, job)
+
+
+def work(workspace: Workspace, lane: Lane, name: str) -> NoReturn:
+    # Whoever holds a worker's lock knows that the last holder is dead, and may take over its job.
+    with FileLock(workspace.root / "locks" / f"{name}.lock"):
+        workspace.jobs.recover(name)
+        while True:
+            if job := workspace.jobs.claim(lane, name):
+                perform(workspace, job)
+            else:
+                time.sleep(0.2)
+
+
+def _exit_with_supervisor() -> None:
+    """The supervisor holds the other end of standard input, which closes however the server ends."""
+    os.read(0, 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_supervisor, daemon=True).start()
+    work(Workspace(sys.argv[1]), Lane(sys.argv[2]), sys.argv[3])
