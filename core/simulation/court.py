@@ -26,7 +26,7 @@ class CourtGame(World):
         slots = formation.slots.real + 1j * formation.slots.imag * pitch.width / standard.width
         self.slots = [slots.copy(), slots.copy()]
         self.top_speed *= 0.78
-        self.urgency, self.passes = 2.3, 0
+        self.urgency, self.passes = 2.1, 0
         self.places = self.shape()
         self.holder = self.first_outfielder
         self.ball = Ball(self.place_of(self.holder), _HANDS)

@@ -65,7 +65,7 @@ class SoccerGame(Kicks):
                 # A throw starts outside the line.
                 if self._is_out() and (not was_out or self.tick - kicked > 8):
                     return None
-            if abs(self.place_of(first) - self.ball.place) < _REACH + 0.5 * self._has_hands(first) and (
+            if abs(self.place_of(first) - self.ball.place) < _REACH + 0.9 * self._has_hands(first) and (
                 self.ball.z < _HEAD_HIGH and not self._is_out()
             ):
                 return first
@@ -81,14 +81,14 @@ class SoccerGame(Kicks):
             reaction[self.receiver], effort[self.receiver] = 0.1, effort[self.receiver] * 0.7
         running = np.maximum(_SECONDS_AHEAD - reaction, 0)
         reach = 0.6 + effort * running**2 / (running + 1.1)
-        reach[:, :: self.size] += 0.6
+        reach[:, :: self.size] += 1.0
         coasting = self.places[:players] + self.velocities[:players] * (_SECONDS_AHEAD / (1 + _SECONDS_AHEAD))
         shortfall = np.abs(places[:, None] - coasting) - reach
         shortfall[heights > _HEAD_HIGH] = 99
         if fresh:
             shortfall[:12, self.last_touch] = 99
-        if self.happens(0.6):  # Most would rather meet a dropping ball with the head than wait for it.
-            shortfall[heights > _HEAD_LOW] -= 0.4
+        # A dropping ball is either attacked with the head or left to come down.
+        shortfall[heights > _HEAD_LOW] += -0.3 if self.happens(0.7 if abs(self.focus.real) > 36 else 0.4) else 9
         ticks = np.where((shortfall < 0).any(axis=0), (shortfall < 0).argmax(axis=0) + 1, _LOOK_AHEAD)
         order = ticks + 1e-3 * shortfall[-1]
         best = [team * self.size + int(order[self.members(team)].argmin()) for team in (0, 1)]
@@ -107,9 +107,9 @@ class SoccerGame(Kicks):
         elif self.ball.z > _HEAD_LOW and (self.ball.z > 1.8 or pressed):
             self._release(player, self.head(player))
         elif intercepts and self.happens((speed - 7) / 16):
-            self.deflect(speed * self.chance.uniform(0.25, 0.7), self.ball.velocity, 1.3)
+            self.deflect(speed * self.chance.uniform(0.3, 0.8), self.ball.velocity + 0.5j * self.ball.place.imag, 1.0)
             self.last_touch = player
-        elif intercepts and self.in_box(self.ball.place, 1 - team) and self.happens(0.6):
+        elif intercepts and self.happens(0.6 if self.in_box(self.ball.place, 1 - team) else 0.2 * pressed):
             self.clear(player)
             self._release(player, None)
         elif self.ball.z < 1.1 and self.happens(0.35 if pressed or self.in_box(self.ball.place, team) else 0.12):
@@ -118,7 +118,7 @@ class SoccerGame(Kicks):
             self._carry(player)
 
     def _save(self, keeper: int) -> None:
-        if self.shot and self.happens(0.5 if self.eventful else 0.2):  # Beaten: the ball runs on.
+        if self.shot and self.happens(0.3 if self.eventful else 0.05):  # Beaten: the ball runs on.
             self.last_touch = keeper
             return
         if self.shot and self.happens(0.45):
@@ -137,16 +137,16 @@ class SoccerGame(Kicks):
         offset = self.goal(team) - self.ball.place
         if abs(offset.imag) > 6 + 1.3 * abs(offset.real):
             return 0.0
-        return 1 / (1 + math.exp(min(50, (abs(offset) - (23 if self.eventful else 17)) / 3.5)))
+        return 1 / (1 + math.exp(min(50, (abs(offset) - (24 if self.eventful else 19)) / 3.5)))
 
     def _kick(self, player: int) -> Action:
         team = self.team_of(player)
         offset = self.goal(team) - self.ball.place
         if self.happens(self._chance_of_shot(team)):
             return self.shoot(player)
-        if abs(offset.real) < 27 and abs(offset.imag) > 14 and self.happens(0.7 if self.eventful else 0.45):
+        if abs(offset.real) < 30 and abs(offset.imag) > 14 and self.happens(0.7 if self.eventful else 0.45):
             return self.cross(player)
-        lofts = self.style.directness * (0.35 if player == self.keeper(team) else 0.2 if self.eventful else 0.12)
+        lofts = self.style.directness * (0.35 if player == self.keeper(team) else 0.16 if self.eventful else 0.12)
         return self.pass_high(player) if abs(offset.real) > 25 and self.happens(lofts) else self.pass_low(player)
 
     def _carry(self, player: int) -> None:
@@ -155,8 +155,8 @@ class SoccerGame(Kicks):
         self.last_touch, self.shot = player, None
         start = next_touch = self.tick
         until = start + min(7, 0.4 + self.style.patience * self.chance.lognormvariate(0.1, 0.7)) / TICK
-        pace, gap = self.chance.uniform(1.5, 6), self.chance.uniform(-0.5, 3.5) / self.style.pressing
-        heading = towards(self.goal(team) - self.ball.place) * cmath.rect(1, self.chance.gauss(0, 0.9))
+        pace, gap = self.chance.uniform(1.5, 6), self.chance.uniform(-0.3, 5) / self.style.pressing
+        heading = towards(self.goal(team) - self.ball.place) * cmath.rect(1, self.chance.gauss(0, 0.8))
         if player == self.keeper(team):
             pace = 1.5
         while not self._is_out():
@@ -165,11 +165,11 @@ class SoccerGame(Kicks):
                 if self.tick >= until and self.ball.z < 0.8:
                     return self._release(player, self._kick(player))
                 if self.tick >= next_touch:
-                    aim = self.inside(self.ball.place + 6 * heading + self.scatter(1.5), 1.0)
+                    aim = self.inside(self.ball.place + 6 * heading + self.scatter(1.5), 0.0)
                     velocity = 0.55 * self.velocities.item(player) + (0.5 * pace + 0.7) * towards(aim - self.ball.place)
                     self.ball = Ball(self.ball.place, self.ball.z, velocity, min(0.0, self.ball.climb * 0.2))
                     next_touch = self.tick + self.chance.randint(4, 10)
-            if self.tick > start + 2 and abs(self.place_of(rival) - self.ball.place) < 1.0 and self.happens(0.2):
+            if self.tick > start + 2 and abs(self.place_of(rival) - self.ball.place) < 1.0 and self.happens(0.1):
                 return self._challenge(rival, player)
             self.focus = self.ball.place + self.ball.velocity
             block = self.ball.place + 0.6 * self.ball.velocity + gap * towards(self.goal(team) - self.ball.place)
@@ -182,9 +182,10 @@ class SoccerGame(Kicks):
 
     def _challenge(self, rival: int, player: int) -> None:
         team = self.team_of(player)
-        if self.happens(0.35 if self.eventful else 0.2) and not self.in_box(self.ball.place, team):
+        if self.happens(0.3 if self.eventful else 0.22) and not self.in_box(self.ball.place, team):
             return self._free_kick(team)
-        self.deflect(self.chance.uniform(1.5, 9), self.velocities.item(rival) - self.forwards(team), 1.2)
+        to_touch = 1j * self.ball.place.imag / 10
+        self.deflect(self.chance.uniform(1.5, 11), self.velocities.item(rival) / 2 + to_touch, 0.9)
         return self._release(rival, Action.TACKLE)
 
     def _free_kick(self, team: int) -> None:
@@ -231,7 +232,7 @@ class SoccerGame(Kicks):
     ) -> int:
         """The ball runs dead and is brought to the spot, while the teams walk to their places. Returns the taker."""
         self.live, self.attacking, self.shot = False, team, None
-        self.urgency, self.keep_clear, self.kicking_off = self.chance.uniform(0.3, 0.6), keep_clear, spot == 0
+        self.urgency, self.keep_clear, self.kicking_off = self.chance.uniform(0.3, 0.55), keep_clear, spot == 0
         goal_kick = taker == self.keeper(team)
         self.focus = spot + self.forwards(team) * self.chance.uniform(0, 35) if goal_kick else spot
         taker = self.nearest(team, spot) if taker < 0 else taker

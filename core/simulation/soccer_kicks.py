@@ -25,7 +25,8 @@ class Kicks(SoccerWorld):
         distances = np.abs(offsets) + 1e-6
         room = np.abs((mates - 0.4 * offsets)[:, None] - rivals).min(axis=1)
         appeal = -0.5 * (np.log(distances / length) / spread) ** 2 + 0.35 * np.minimum(room, 6)
-        appeal += (0.3 + length / 40) * self.forwards(team) * offsets.real / distances
+        appeal += (0.7 + length / 40) * self.forwards(team) * offsets.real / distances
+        appeal += 0.02 * np.abs(mates.imag)
         appeal[0] -= 1.0
         appeal[player % self.size] = -np.inf
         return team * self.size + int((appeal + self.noise.gumbel(size=self.size)).argmax())
@@ -61,7 +62,7 @@ class Kicks(SoccerWorld):
     def shoot(self, player: int, headed: bool = False) -> Action:
         goal = self.goal(self.team_of(player))
         distance = abs(goal - self.ball.place)
-        target = goal + 1j * (self.chance.uniform(-3.3, 3.3) + self.chance.gauss(0, 0.13 * distance))
+        target = goal + 1j * (self.chance.uniform(-3.3, 3.3) + self.chance.gauss(0, 0.17 * distance))
         speed = self.chance.uniform(8, 15) if headed else min(30, self.chance.uniform(12, 22) + 0.25 * distance)
         height = abs(self.chance.gauss(0.6, 0.6 + 0.06 * distance))
         self.ball, self.receiver = self.physics.thrown(self.ball, target, max(distance, 2) / speed, height), None
@@ -102,7 +103,7 @@ class Kicks(SoccerWorld):
 
     def _ahead_of(self, player: int, seconds: float, error: float) -> complex:
         ahead = self.inside(self.place_of(player) + min(seconds, 1.5) * self.velocities.item(player), 1.0)
-        return ahead + self.scatter(error * (3 if self.happens(0.1) else 1))
+        return ahead + self.scatter(error * (3 if self.happens(0.15) else 1))
 
     def _loft(self, target: complex, apex: float, height: float) -> None:
         offset = target - self.ball.place

@@ -35,7 +35,7 @@ class Style:
             formations=(chance.choice(SOCCER_FORMATIONS), chance.choice(SOCCER_FORMATIONS)),
             physics=Physics(between(0.012, 0.028), between(0.7, 1.6), between(0.5, 0.7), between(0.62, 0.85)),
             block_length=between(0.115, 0.165),
-            block_width=between(0.3, 0.39),
+            block_width=between(0.35, 0.44),
             pressing=between(0.6, 1.3),
             directness=between(0.6, 1.6),
             patience=between(0.7, 1.3),
@@ -70,11 +70,11 @@ class SoccerWorld(World):
     def shape(self) -> np.ndarray:
         focus = self.inside(self.focus, 0)
         targets = np.concatenate([self._block(0, focus), self._block(1, focus), np.zeros(3)])
-        targets += self.wander() * (2.6 if self.live else 1.8)
+        targets += self.wander() * (3.0 if self.live else 4.5)
         if not self.kicking_off:
             self._mark(targets[self.members(1 - self.attacking)][1:])
             to_ball = focus - targets
-            targets += to_ball * (0.42 * np.exp(-np.abs(to_ball) / 20))
+            targets += to_ball * (0.25 * np.exp(-np.abs(to_ball) / 20))
         if self.keep_clear:
             defenders = targets[self.members(1 - self.attacking)]
             away = defenders - focus
@@ -83,7 +83,7 @@ class SoccerWorld(World):
         targets.imag = targets.imag.clip(1 - self.half_width, self.half_width - 1)
         for team in (0, 1):
             own = self.goal(1 - team)
-            targets[self.keeper(team)] = own + towards(focus - own) * (0.8 + 0.0022 * abs(focus - own) ** 2)
+            targets[self.keeper(team)] = own + towards(focus - own) * min(22, 0.8 + 0.004 * abs(focus - own) ** 2)
         last_lines = self.places[1:11].real.min(), self.places[12:22].real.max()
         targets[-3] = 0.8 * focus - 7 * self.forwards(self.attacking) - 9j * np.tanh(focus.imag / 4 + 1)
         targets[-2] = complex(min(0, last_lines[0]), self.half_width + 1)
@@ -95,10 +95,10 @@ class SoccerWorld(World):
         ball = sign * focus
         depth = self.style.block_length * self.pitch.length * (1.1 if attacks else 0.85)
         width = self.style.block_width * self.pitch.width * (1.1 if attacks else 0.8)
-        centre = 0.66 * ball.real + (4 if attacks else -4) - (17 if self.kicking_off else 0)
+        centre = 0.7 * ball.real + (5 if attacks else -5) - (21 if self.kicking_off else 0)
         x = centre + depth * slots.real
         # Near either goal, attackers and defenders alike close in on it.
-        funnel = 1 - 0.55 * np.clip((np.abs(x) / self.half_length - 0.5) * 3, 0, 1)
+        funnel = 1 - (0.35 if attacks else 0.55) * np.clip((np.abs(x) / self.half_length - 0.5) * 3, 0, 1)
         return sign * (x + 1j * funnel * (width * slots.imag + ball.imag * (0.22 if attacks else 0.33)))
 
     def _mark(self, defenders: np.ndarray) -> None:
@@ -106,4 +106,4 @@ class SoccerWorld(World):
         attackers = (self.places + self.velocities)[self.members(self.attacking)][1:]
         offsets = attackers + 1.2 * self.forwards(self.attacking) - defenders[:, None]
         nearest = offsets[np.arange(len(defenders)), np.abs(offsets).argmin(axis=1)]
-        defenders += nearest * (0.65 * np.exp(-np.abs(nearest) / 14))
+        defenders += nearest * (0.5 * np.exp(-np.abs(nearest) / 14))

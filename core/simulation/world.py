@@ -30,7 +30,9 @@ class Event:
 class World:
     """People are indexed team 0, team 1, then referees. A subclass gives the shape and plays the game."""
 
-    def __init__(self, pitch: Pitch, formations: Sequence[Formation], referees: int, physics: Physics, seed: int):
+    def __init__(
+        self, pitch: Pitch, formations: Sequence[Formation], referees: int, physics: Physics, seed: int
+    ) -> None:
         self.pitch, self.formations, self.physics = pitch, formations, physics
         self.chance, self.noise = random.Random(seed), np.random.default_rng(seed)
         self.size = pitch.sport.team_size
@@ -110,7 +112,7 @@ class World:
         """One tick: the ball follows its path, those in `runs` strive for a velocity, and the rest keep the shape."""
         if self.tick % _TICKS_PER_LOOK == 0:
             self._pace = self._pace_towards(self.shape())
-        push = (self._pace - self.velocities) * (TICK / 0.8)
+        push = (self._pace - self.velocities) * (TICK / 0.7)
         for player, velocity in runs.items():
             push[player] = (velocity - self.velocities.item(player)) * (TICK / 0.16)
         self.velocities = self.velocities + push / np.maximum(1.0, np.abs(push) / (_MAX_ACCELERATION * TICK))
@@ -130,7 +132,7 @@ class World:
         """People stroll to a place that is near and run to one that is far, and keep out of each other's way."""
         offsets = targets - self.places
         distances = np.abs(offsets) + 1e-9
-        speeds = np.minimum(distances * self.urgency * 0.3, self.top_speed * min(0.8, 0.62 * self.urgency))
+        speeds = np.minimum(distances * self.urgency * 0.35, self.top_speed * min(0.85, 0.8 * self.urgency))
         ahead = self.places + 0.4 * self.velocities
         gaps = ahead[:, None] - ahead
         apart = np.abs(gaps) + 1e-9
