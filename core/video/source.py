@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -24,6 +24,7 @@ FOLDER_FPS = Fraction(25)
 # Playlist formats are left out: they would make FFmpeg open other files, or other hosts.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,ogg,h264,hevc"
 _ROTATIONS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+_WORTH_A_SEEK = 150
 
 Size = tuple[int, int]
 
@@ -60,13 +61,11 @@ class Video:
             for file in self._images[start:stop:step]:
                 yield self._folder_frame(file, (width, height))
             return
-        stored = (height, width) if self.rotation % 180 else (width, height)
         converter = VideoReformatter()
         for frame in islice(self.decoded(start, stop), 0, None, step):
-            image = converter.reformat(frame, *stored, "rgb24", interpolation="AREA").to_ndarray()
-            yield cv2.rotate(image, _ROTATIONS[self.rotation]) if self.rotation else np.ascontiguousarray(image)
+            yield self._upright(frame, converter, (width, height))
 
-    def decoded(self, start: int, stop: int) -> Iterator[av.VideoFrame]:
+    def decoded(self, start: int, stop: int) -> Generator[av.VideoFrame, None, None]:
         """A file's frames as the decoder gives them: not converted, and not yet rotated."""
         if start >= stop:
             return
@@ -78,6 +77,11 @@ class Video:
                 if frame is None or (self.seekable and abs(frame.time - self.timestamps[index]) > 1e-4):
                     raise InputError(self.path, f"frame {index} cannot be decoded. The file is damaged or cut short.")
                 yield frame
+
+    def _upright(self, frame: av.VideoFrame, converter: VideoReformatter, size: Size) -> np.ndarray:
+        stored = size[::-1] if self.rotation % 180 else size
+        image = converter.reformat(frame, *stored, "rgb24", interpolation="AREA").to_ndarray()
+        return cv2.rotate(image, _ROTATIONS[self.rotation]) if self.rotation else np.ascontiguousarray(image)
 
     def _from(
         self, container: av.container.InputContainer, stream: av.VideoStream, start: int
@@ -109,6 +113,31 @@ class Video:
             found = f"{image.shape[1]}x{image.shape[0]}"
             raise InputError(file, f"this frame is {found}, but the folder's first is {self.width}x{self.height}.")
         return image if size == (self.width, self.height) else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+class Reader:
+    """Frames by number, for a caller that mostly moves forwards: it decodes on where a seek would cost more."""
+
+    def __init__(self, video: Video) -> None:
+        self._video = video
+        self._converter = VideoReformatter()
+        self._frames = video.decoded(0, 0)
+        self._next: int | None = None
+
+    def frame(self, index: int) -> np.ndarray:
+        video = self._video
+        if video.path.is_dir():
+            return video.frame(index)
+        if self._next is None or index < self._next or (video.seekable and index - self._next > _WORTH_A_SEEK):
+            self.close()
+            self._frames, self._next = video.decoded(index, video.frame_count), index
+        frame = next(islice(self._frames, index - self._next, None))
+        self._next = index + 1
+        return video._upright(frame, self._converter, (video.width, video.height))
+
+    def close(self) -> None:
+        self._frames.close()
+        self._next = None
 
 
 def open_video(path: Path, fps: float | None = None) -> Video:

@@ -34,6 +34,8 @@ class JobContext:
     params: dict[str, Any]
     clip_id: str | None
     progress: Progress
+    ray_address: str | None = None
+    """Set for a task that shares its own work out over a cluster."""
 
     @property
     def clip(self) -> Clip:
@@ -68,11 +70,16 @@ class _Reporter:
         return (now - self._origin[0]) / (done - self._origin[1]) * max(0.0, 1 - done)
 
 
-def perform(workspace: Workspace, job: Job) -> None:
+def perform(workspace: Workspace, job: Job, ray_address: str | None = None) -> None:
     """Run a claimed job and record how it ended."""
     try:
+        if ray_address and job.task != "track":  # tracking spreads its chunks; any other job moves there whole
+            from touchline.core.tracking.cluster import Cluster
+
+            Cluster(ray_address).call(perform, workspace, job)
+            return
         task = importlib.import_module(f"touchline.core.workspace.tasks.{job.task}")
-        result = task.run(JobContext(job.id, workspace, job.params, job.clip, _Reporter(workspace, job)))
+        result = task.run(JobContext(job.id, workspace, job.params, job.clip, _Reporter(workspace, job), ray_address))
         workspace.jobs.finish(job.id, result or {})
     except _Stopped:
         workspace.jobs.requeue(job.id)
@@ -86,17 +93,17 @@ def perform(workspace: Workspace, job: Job) -> None:
 
 def drain(workspace: Workspace) -> None:
     """Run every waiting job in this process: for scripts, notebooks and tests."""
-    while job := workspace.jobs.claim(Lane.DEVICE, "inline") or workspace.jobs.claim(Lane.MEDIA, "inline"):
+    while job := next(filter(None, (workspace.jobs.claim(lane, "inline") for lane in Lane)), None):
         perform(workspace, job)
 
 
-def work(workspace: Workspace, lane: Lane, name: str) -> NoReturn:
+def work(workspace: Workspace, lane: Lane, name: str, ray_address: str | None = None) -> NoReturn:
     # Whoever holds a worker's lock knows that the last holder is dead, and may take over its job.
     with FileLock(workspace.root / "locks" / f"{name}.lock"):
         workspace.jobs.recover(name)
         while True:
             if job := workspace.jobs.claim(lane, name):
-                perform(workspace, job)
+                perform(workspace, job, ray_address)
             else:
                 time.sleep(0.2)
 
@@ -109,4 +116,7 @@ def _exit_with_supervisor() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
-    work(Workspace(sys.argv[1]), Lane(sys.argv[2]), sys.argv[3])
+    # Ray sends `perform` by its module's name, which `__main__` would hide.
+    from touchline.core.workspace import worker
+
+    worker.work(Workspace(sys.argv[1]), Lane(sys.argv[2]), *sys.argv[3:])

@@ -1,0 +1,60 @@
+"""From a network's raw answer to one box for each object.
+
+Found things are rows of left, top, width, height, score and class.
+"""
+
+import cv2
+import numpy as np
+from scipy.special import expit, softmax
+
+from touchline.core.domain.boxes import iou
+
+SCORE, CLASS = 4, 5
+PERSON, BALL = 0, 1
+CANDIDATES = 1300
+"""Cells kept from one sheet; the smallest sheet has a few more. An object lights up about ten."""
+NOTHING = np.empty((0, 6))
+
+Raw = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def decode(raw: Raw, strides: list[int], shape: tuple[int, ...], min_score: float) -> np.ndarray:
+    """The candidates of `Graph` that reach `min_score`, in the pixels of a sheet of this shape."""
+    cells, logits, sides = raw
+    scores = expit(logits.max(0))
+    kept = np.flatnonzero(scores >= min_score)
+    kept = kept[np.argsort(cells[kept])]
+    distances = sides[:, kept].T.reshape(len(kept), 4, len(sides) // 4).astype(float)
+    bins = distances.shape[2]
+    distances = softmax(distances, axis=2) @ np.arange(bins) if bins > 1 and len(kept) else distances[..., 0]
+    firsts = np.cumsum([0, *((shape[0] // stride) * (shape[1] // stride) for stride in strides)])
+    level = np.searchsorted(firsts, cells[kept], side="right") - 1
+    stride = np.array(strides)[level]
+    row, column = np.divmod(cells[kept] - firsts[level], shape[1] // stride)
+    corner = np.column_stack([column, row]) + 0.5 - distances[:, :2]
+    boxes = np.column_stack([corner, distances[:, :2] + distances[:, 2:]]) * stride[:, None]
+    return np.column_stack([boxes, scores[kept], logits[:, kept].argmax(0)])
+
+
+def suppress(found: np.ndarray, overlap: float) -> np.ndarray:
+    """The best of each class among boxes that overlap by more than this IoU, best first."""
+    if not len(found):
+        return found
+    classes = found[:, CLASS].astype(np.int32)
+    return found[cv2.dnn.NMSBoxesBatched(found[:, :4], found[:, SCORE].astype(np.float32), classes, 0.0, overlap)]
+
+
+def fuse(looks: list[np.ndarray], overlap: float) -> np.ndarray:
+    """One box for each object from the candidates of one or more looks at the same picture.
+
+    The candidates that agree with a box vote on its sides, which steadies it. Its score is the mean over the looks.
+    """
+    pooled = np.concatenate(looks)
+    best = suppress(pooled, overlap)
+    agree = (iou(best[:, None], pooled) > overlap) & (best[:, None, CLASS] == pooled[:, CLASS])
+    votes = agree * pooled[:, SCORE]
+    best, votes = best[agree.any(1)], votes[agree.any(1)]
+    best[:, :4] = votes**2 @ pooled[:, :4] / (votes**2).sum(1, keepdims=True)
+    by_look = np.split(votes, np.cumsum([len(look) for look in looks[:-1]], dtype=int), axis=1)
+    best[:, SCORE] = np.mean([look.max(1, initial=0) for look in by_look], axis=0)
+    return best

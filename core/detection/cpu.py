@@ -1,0 +1,67 @@
+"""The network on the CPU, through OpenVINO, which picks bf16 where the processor has it."""
+
+import sys
+import threading
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+# Importing OpenVINO reports to Intel and writes to the home folder, unless its telemetry package is missing.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+
+import openvino as ov
+
+from touchline.core.detection.candidates import Raw
+from touchline.core.detection.settings import model_hash
+from touchline.core.formats.atomic import atomic_path
+
+
+class CpuNetwork:
+    """Safe to call from `lanes` threads at once. With the converted graph in `cache`, torch is never imported."""
+
+    step = 64
+
+    def __init__(self, path: Path, cache: Path | None, lanes: int, threads: int) -> None:
+        core = ov.Core()
+        folder = cache / f"{model_hash(path)}-{ov.__version__.split('-')[0]}" if cache else None
+        if folder and folder.exists():
+            model = core.read_model(folder / "graph.xml")
+        else:
+            model = _convert(path)
+            if folder:
+                _store(model, folder)
+        self.strides = [int(stride) for stride in model.get_rt_info(["strides"]).astype(str).split()]
+        settings = {"NUM_STREAMS": lanes, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        self._compiled = core.compile_model(model, "CPU", settings)
+        self.precision = self._compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        self._local = threading.local()
+
+    def __call__(self, sheet: np.ndarray) -> Raw:
+        if not hasattr(self._local, "request"):
+            self._local.request = self._compiled.create_infer_request()
+        return self._local.request.infer([sheet], share_inputs=True).to_tuple()
+
+
+def _convert(path: Path) -> ov.Model:
+    import torch
+
+    from touchline.core.detection.graph import Graph
+
+    graph = Graph(path)
+    example = torch.zeros((256, 320, 3), dtype=torch.uint8)
+    with warnings.catch_warnings(action="ignore"):
+        traced = torch.jit.trace(graph, example, check_trace=False)
+        model = ov.convert_model(traced, example_input=example, input=[([-1, -1, 3], ov.Type.u8)])
+    model.set_rt_info(" ".join(map(str, graph.strides)), "strides")
+    return model
+
+
+def _store(model: ov.Model, folder: Path) -> None:
+    try:
+        with atomic_path(folder) as partial:
+            partial.mkdir()
+            ov.save_model(model, partial / "graph.xml", compress_to_fp16=False)
+    except OSError:
+        if not folder.exists():  # else another worker got there first
+            raise

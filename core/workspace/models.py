@@ -1,0 +1,65 @@
+"""The detectors that a workspace can use: the starter, its own, Ultralytics' official ones, and any by path."""
+
+import re
+from pathlib import Path
+
+from touchline.core.detection.settings import STARTER
+from touchline.core.domain.errors import InputError, TouchlineError
+from touchline.core.workspace.store import Workspace
+
+STARTER_NAME = "starter"
+MODEL_SUFFIXES = (".safetensors", ".pt")
+
+
+def detector_folder(workspace: Workspace) -> Path:
+    """A model file here is in the list, under its stem."""
+    return workspace.files("detectors")
+
+
+def detectors(workspace: Workspace) -> dict[str, Path]:
+    """By name, the starter first."""
+    own = sorted(file for file in detector_folder(workspace).glob("[!.]*") if file.suffix in MODEL_SUFFIXES)
+    return {STARTER_NAME: STARTER} | {file.stem: file for file in own if file.stem != STARTER_NAME}
+
+
+def new_detector_path(workspace: Workspace, name: str) -> Path:
+    """Where to save a fine-tuned model so that it joins the list. A name that is taken gets a number."""
+    stem = re.sub(r"[^\w -]+", "-", name).strip(" -")[:60] or "detector"
+    taken = detectors(workspace)
+    free = next(c for c in (stem, *(f"{stem} {n}" for n in range(2, len(taken) + 3))) if c not in taken)
+    return detector_folder(workspace) / f"{free}.safetensors"
+
+
+def delete_detector(workspace: Workspace, name: str) -> None:
+    """Runs that it made stay as they are."""
+    if name == STARTER_NAME:
+        raise TouchlineError("The starter detector cannot be deleted.")
+    if path := detectors(workspace).get(name):
+        path.unlink(missing_ok=True)
+
+
+def is_official_name(model: str) -> bool:
+    """Whether it looks like yolo11s or yolo11s.pt."""
+    return bool(re.fullmatch(r"yolo[\w-]+(\.pt)?", model))
+
+
+def detector_path(workspace: Workspace, model: str) -> Path:
+    """The file behind a name in the list, a path, or an official name, which is downloaded the first time."""
+    known, path = detectors(workspace), Path(model).expanduser()
+    if model in known:
+        return known[model]
+    if path.is_file():
+        return path.resolve()
+    if not is_official_name(model):
+        raise InputError(path, f"there is no such model file. The models in this workspace are: {', '.join(known)}.")
+    path = detector_folder(workspace) / f"{path.stem}.pt"
+    if not path.exists():
+        from touchline.core.detection.weights import download_official
+
+        download_official(path.name, path)
+    return path
+
+
+def model_cache(workspace: Workspace) -> Path:
+    """For `load_detector`."""
+    return workspace.cache("detectors")
