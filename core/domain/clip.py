@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any, Literal
 from uuid import uuid4
 
+import polars as pl
 from pydantic import BaseModel, Field
 
 from touchline.core.domain import palette
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.sport import Role, Sport, View
+from touchline.core.domain.tracks import Tracks
 
 
 def new_id() -> str:
@@ -28,6 +30,14 @@ class Period(BaseModel, frozen=True):
     start: int
     stop: int
     first_team_attacks: Literal["left", "right"] = "right"
+
+    @classmethod
+    def seen_in(cls, tracks: Tracks, name: str, start: int, stop: int) -> "Period":
+        """With the direction read from the positions: on average a team stands nearer its own goal than its opponent."""
+        means = tracks.between(start, stop).table.group_by("team").agg(pl.col("x").mean()).drop_nulls()
+        depth = dict(means.rows())
+        leftwards = len(depth) == 2 and depth[0] > depth[1]
+        return cls(name=name, start=start, stop=stop, first_team_attacks="left" if leftwards else "right")
 
 
 class Team(BaseModel, frozen=True):

@@ -12,6 +12,11 @@ class Sport(StrEnum):
     def team_size(self) -> int:
         return {"soccer": 11, "basketball": 5, "handball": 7}[self]
 
+    @classmethod
+    def with_players(cls, count: int) -> "Sport":
+        """The sport whose two teams come closest to `count` players."""
+        return min(cls, key=lambda sport: abs(2 * sport.team_size - count))
+
     @property
     def has_goalkeepers(self) -> bool:
         return self is not Sport.BASKETBALL

@@ -12,7 +12,9 @@ from touchline.core.domain.errors import InputError
 FORMAT_VERSION = 1
 _SCHEMA = (
     "CREATE TABLE clips (id TEXT PRIMARY KEY, body TEXT NOT NULL)",
-    "CREATE TABLE runs (id TEXT PRIMARY KEY, clip TEXT NOT NULL REFERENCES clips ON DELETE CASCADE, body TEXT NOT NULL)",
+    """CREATE TABLE runs (
+        id TEXT PRIMARY KEY, clip TEXT NOT NULL REFERENCES clips ON DELETE CASCADE, body TEXT NOT NULL
+    )""",
     "CREATE INDEX runs_by_clip ON runs (clip)",
     """CREATE TABLE documents (
         owner TEXT NOT NULL, name TEXT NOT NULL, revision TEXT NOT NULL, body BLOB NOT NULL, PRIMARY KEY (owner, name)

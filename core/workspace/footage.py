@@ -46,6 +46,14 @@ def clip_video(workspace: Workspace, clip: Clip) -> Video:
     return _checked_video(workspace, clip.id, clip.source, (status.st_size, status.st_mtime_ns))
 
 
+def frame_times(workspace: Workspace, clip: Clip) -> np.ndarray:
+    """Seconds from the first frame. A variable-rate video's are not evenly spaced."""
+    if stored := workspace.documents.read(clip.id, _INDEX):
+        timestamps = np.load(io.BytesIO(stored))["timestamps"]
+        return timestamps - timestamps[0]
+    return np.arange(clip.frame_count) / clip.fps
+
+
 def source_problem(workspace: Workspace, clip: Clip) -> str | None:
     """Why the clip's video cannot be used, if it cannot."""
     try:

@@ -22,6 +22,7 @@ class Lane(StrEnum):
 
     DEVICE = "device"
     MEDIA = "media"
+    LIBRARY = "library"
 
 
 class State(StrEnum):
@@ -119,7 +120,8 @@ class Jobs:
         if not self._select(waiting, lane):
             return None
         rows = self._catalogue.execute(
-            f"UPDATE jobs SET state = 'running', worker = ? WHERE id = (SELECT id FROM jobs WHERE {waiting}) RETURNING *",
+            "UPDATE jobs SET state = 'running', worker = ? "
+            f"WHERE id = (SELECT id FROM jobs WHERE {waiting}) RETURNING *",
             *(worker, lane),
         )
         return Job(**rows[0]) if rows else None

@@ -1,0 +1,69 @@
+"""Any file of tracks, whatever its format, and ground truth with what its dataset says about it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from touchline.core.domain.pitch import Pitch
+from touchline.core.domain.sport import Kind, Sport
+from touchline.core.domain.tracks import Tracks
+from touchline.core.formats.motchallenge import read_mot
+from touchline.core.formats.naming import TEAMTRACK, recognise
+from touchline.core.formats.parquet import read_parquet
+from touchline.core.formats.sequence_info import with_game_info
+from touchline.core.formats.sportslabkit import is_sportslabkit, read_sportslabkit
+from touchline.core.formats.teamtrack_trajectory import is_trajectory, read_trajectories
+from touchline.core.formats.track_file import TrackFile
+
+TRACK_SUFFIXES = (".txt", ".csv", ".tsv", ".gz", ".parquet")
+
+
+def read_tracks(path: Path, labels: bool = False, pitch: Pitch | None = None) -> TrackFile:
+    """MOTChallenge text, SportsLabKit CSV, a TeamTrack trajectory window, or our own Parquet."""
+    if path.suffix.lower() == ".parquet":
+        return read_parquet(path)
+    if is_sportslabkit(path):
+        return read_sportslabkit(path, pitch)
+    return read_trajectories([path]) if is_trajectory(path) else read_mot(path, labels)
+
+
+def read_truth(path: Path, teamtrack: bool = False, pitch: Pitch | None = None) -> TrackFile:
+    """Ground truth, with kinds and teams where `gameinfo.ini` or TeamTrack's order of IDs gives them.
+
+    `teamtrack` says that it is TeamTrack's although its path does not show it, as with an upload.
+    """
+    sequence = path.parent.parent if path.parent.name.lower() == "gt" and path.stem.lower() == "gt" else path
+    labels = read_tracks(path, labels=True, pitch=pitch)
+    if (sequence / "gameinfo.ini").is_file():
+        return with_game_info(labels, sequence / "gameinfo.ini")
+    plain = (
+        labels.tracks.table.select((pl.col("kind") == Kind.PLAYER.value) & pl.col("team").is_null()).to_series().all()
+    )
+    if plain and (teamtrack or recognise(sequence).dataset == TEAMTRACK):
+        return replace(labels, tracks=_teamtrack_roles(labels.tracks), labels_referees=False)
+    return labels
+
+
+def with_ball(tracks: Tracks, ball: int) -> Tracks:
+    """Mark one track as the ball."""
+    is_ball = pl.col("track") == ball
+    return tracks.with_columns(
+        kind=pl.when(is_ball).then(pl.lit(Kind.BALL.value)).otherwise(pl.col("kind").cast(pl.String)),
+        team=pl.when(~is_ball).then("team"),
+    )
+
+
+def _teamtrack_roles(tracks: Tracks) -> Tracks:
+    """IDs run team by team. The ball is last, or first in older releases, so it is told by its size."""
+    sizes = tracks.table.group_by("track").agg(size=pl.max_horizontal("width", "height").median()).sort("track")
+    people = sizes["track"].to_list()
+    ball = sizes.filter(pl.col("track").is_in(people[:1] + people[-1:]), pl.col("size") < 0.6 * pl.col("size").median())
+    if len(ball):
+        ball_id = ball.sort("size")["track"][0]
+        tracks = with_ball(tracks, ball_id)
+        people.remove(ball_id)
+    if len(people) not in [2 * sport.team_size for sport in Sport]:
+        return tracks
+    teams = {track: 2 * place // len(people) for place, track in enumerate(people)}
+    return tracks.with_columns(team=pl.col("track").replace_strict(teams, default=None))

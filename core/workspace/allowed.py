@@ -1,0 +1,31 @@
+"""The folders that the operator lets the browser reach."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from touchline.core.domain.errors import InputError
+
+_VARIABLE = "TOUCHLINE_ALLOW"
+
+
+def allow_folders(folders: Iterable[Path]) -> None:
+    """Kept in the environment, so that the workers hold to the same rule."""
+    os.environ[_VARIABLE] = os.pathsep.join(str(folder.expanduser().resolve()) for folder in folders)
+
+
+def allowed_folders() -> list[Path]:
+    return [Path(folder).resolve() for folder in os.environ.get(_VARIABLE, "").split(os.pathsep) if folder]
+
+
+def allowed_path(typed: str | Path) -> Path:
+    """The absolute path, if it lies under an allowed folder once links are followed. A relative one starts at the first."""
+    folders = allowed_folders()
+    text = str(typed).strip().strip("\"'")
+    if not folders:
+        raise InputError(text, "no folder of the host is open to the browser. Start Touchline with --allow FOLDER.")
+    path = folders[0] / os.path.expanduser(text)  # noqa: PTH111  Path.expanduser raises on an unknown user.
+    if "\0" in text or not any(Path(os.path.realpath(path)).is_relative_to(folder) for folder in folders):
+        where = ", ".join(map(str, folders))
+        raise InputError(text, f"this is outside the folders open to the browser ({where}). Add it with --allow.")
+    return path

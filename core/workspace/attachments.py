@@ -1,0 +1,115 @@
+"""Ground truth and other trackers' output, checked against the clip that they are attached to."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+
+from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.errors import InputError, TouchlineError
+from touchline.core.domain.progress import Progress, silent
+from touchline.core.domain.tracks import NO_TRACK
+from touchline.core.formats.naming import TEAMTRACK, sequence_name
+from touchline.core.formats.track_file import TrackFile
+from touchline.core.formats.track_files import TRACK_SUFFIXES, read_tracks, read_truth, with_ball
+from touchline.core.workspace.store import Workspace
+
+TRUTH_NAME = "Ground truth"
+_SPARE_FRAMES = 2
+"""Labelling tools and decoders disagree by a frame or two about where a video ends."""
+_MOST_OUTSIDE = 0.1
+
+
+@dataclass
+class Imported:
+    runs: list[Run] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def attach_truth(workspace: Workspace, clip: Clip, path: Path, ball: int | None = None) -> Run:
+    """Make a file the clip's ground truth, in place of any earlier one. `ball` is the ball's ID, if the file cannot say."""
+    file = read_truth(path, teamtrack=clip.dataset == TEAMTRACK, pitch=clip.pitch)
+    if not len(file.tracks):
+        raise InputError(path, "the ground truth is empty.")
+    if ball is not None:
+        if ball not in file.tracks.ids():
+            raise InputError(path, f"there is no ID {ball} to take for the ball.")
+        file = replace(file, tracks=with_ball(file.tracks, ball))
+    return store_file(workspace, clip, file, path, Origin.TRUTH, TRUTH_NAME)
+
+
+def attach_result(workspace: Workspace, clip: Clip, path: Path, name: str) -> Run:
+    """Add another tracker's output as a run called `name`."""
+    return store_file(workspace, clip, read_tracks(path, pitch=clip.pitch), path, Origin.IMPORTED, name)
+
+
+def import_results(
+    workspace: Workspace, folder: Path, name: str, progress: Progress = silent, permit: Callable[[Path], Path] = Path
+) -> Imported:
+    """Attach each result file under a folder to the clips of its sequence name, as one named set."""
+    clips, files = defaultdict(list), defaultdict(list)
+    for clip in workspace.clips():
+        clips[clip.sequence.lower()].append(clip)
+    for file in sorted(permit(folder).rglob("*")):
+        if file.suffix.lower() in TRACK_SUFFIXES and not file.name.startswith("."):
+            files[sequence_name(file).lower()].append(file)
+    if not files.keys() & clips.keys():
+        raise InputError(folder, "no file here is named after a clip in the library. Expected <sequence name>.txt.")
+    imported = Imported()
+    for done, (sequence, (file, *others)) in enumerate(files.items()):
+        progress(done / len(files), file.name)
+        try:
+            if sequence not in clips:
+                raise InputError(file, "no clip in the library has this sequence name.")
+            if others:
+                raise InputError(file, f"{others[0]} has the same name. Import one tracker's folder at a time.")
+            # Footage first: a label file of the same name may be in the library as a clip of its own.
+            clip = max(clips[sequence], key=lambda clip: (clip.source is not None, clip.width > 0, clip.added))
+            imported.runs.append(attach_result(workspace, clip, permit(file), name))
+        except TouchlineError as error:
+            imported.problems.append(str(error))
+    return imported
+
+
+def store_file(workspace: Workspace, clip: Clip, file: TrackFile, path: Path, origin: Origin, name: str) -> Run:
+    _check_fit(clip, file, path)
+    notes = file.notes
+    if origin is Origin.TRUTH and file.tracks.frame_count < 0.9 * clip.frame_count:
+        notes += (
+            f"{path.name} ends at frame {file.tracks.frame_count:,} of the clip's {clip.frame_count:,}. "
+            "If it was made at another frame rate, it does not fit this video.",
+        )
+    run = Run(
+        clip=clip.id,
+        origin=origin,
+        name=name,
+        labels_referees=file.labels_referees,
+        roster=file.roster,
+        provenance={"file": path.name},
+        notes=notes,
+    )
+    return workspace.add_run(run, file.tracks.between(0, clip.frame_count))
+
+
+def _check_fit(clip: Clip, file: TrackFile, path: Path) -> None:
+    tracks = file.tracks
+    if len(tracks.where(pl.col("track") == NO_TRACK)):
+        raise InputError(
+            path, "rows with ID -1 are detections, not tracks. Give them to `touchline track --detections`."
+        )
+    if tracks.frame_count > clip.frame_count + _SPARE_FRAMES:
+        raise InputError(
+            path,
+            f"it runs to frame {tracks.frame_count - 1 + file.first_frame:,}, but {clip.name} has {clip.frame_count:,} "
+            "frames. It belongs to a longer clip, or to another frame rate.",
+        )
+    x, y = pl.col("left") + pl.col("width") / 2, pl.col("top") + pl.col("height") / 2
+    outside = len(tracks.where(~x.is_between(0, clip.width) | ~y.is_between(0, clip.height)))
+    if clip.source and outside > _MOST_OUTSIDE * len(tracks):
+        raise InputError(
+            path,
+            f"{outside / len(tracks):.0%} of its boxes lie outside the {clip.width}x{clip.height} picture of {clip.name}. "
+            "It belongs to another camera, or to another resolution.",
+        )
