@@ -14,6 +14,7 @@ from touchline.core.metrics.mot.pairs import EPSILON, Boxes, Matching, Pairs, si
 from touchline.core.metrics.mot.tally import ALPHAS, Tally
 
 MAX_BOXES_PER_FRAME = 5_000
+GROUND_TRUTH = "The ground truth"
 
 
 class Outcome(StrEnum):
@@ -31,7 +32,7 @@ _MATCH, _SWITCH, _MISS, _FALSE = range(len(Outcome))
 class Scored:
     """`table` is the match table: the scored true boxes by frame, then the scored predicted boxes by frame.
 
-    Beside `frame`, `track`, `kind`, `team` and the box, a row has:
+    Beside `frame`, `track`, `kind`, `team`, the box and `visibility`, a row has:
         true: whether it is a true box.
         outcome: by CLEAR. A switch is marked on the true box alone, so counting outcomes gives FN, FP and IDSW.
         partner, partner_row: the track and the table row of the box that it matched, or null.
@@ -41,13 +42,13 @@ class Scored:
         identified: whether IDF1 counts the box as right.
         alphas, hota_similarity, couple: at how many alphas HOTA matched the box, how well, and which two tracks.
 
-    `association` holds each couple's AssA, AssRe and AssPr at each alpha. `excused` marks the rows of the
-    prediction that lay on a distractor and were left out.
+    `association` holds each couple's AssA, AssRe and AssPr at each alpha. `excused` counts the predicted
+    boxes that lay on a distractor and were left out.
     """
 
     table: pl.DataFrame
     association: np.ndarray
-    excused: np.ndarray
+    excused: int
     matching: Matching
 
     @cached_property
@@ -106,13 +107,13 @@ def score_tracks(truth: Tracks, prediction: Tracks, matching: Matching | str = M
     true, predicted = Boxes.of(truth), Boxes.of(prediction)
     pairs = similar_pairs(true, predicted, matching)
     counted = ~truth.table["ignore"].to_numpy()
-    excused = _on_distractors(true, predicted, pairs, truth.table["distractor"].to_numpy())
+    excused = on_distractors(true, predicted, pairs, truth.table["distractor"].to_numpy())
     true, predicted, pairs = true.take(counted), predicted.take(~excused), pairs.among(counted, ~excused)
-    _check(true, "The ground truth")
+    _check(true, GROUND_TRUTH)
     _check(predicted, "The prediction")
 
     described = pl.concat(
-        tracks.table.select("frame", "track", "kind", "team", *BOX).filter(keep)
+        tracks.table.select("frame", "track", "kind", "team", *BOX, "visibility").filter(keep)
         for tracks, keep in ((truth, counted), (prediction, ~excused))
     ).cast(dict.fromkeys(BOX, pl.Float32))
     hota, association = _hota_columns(true, predicted, pairs)
@@ -123,7 +124,7 @@ def score_tracks(truth: Tracks, prediction: Tracks, matching: Matching | str = M
         "identified": _on_both(true, predicted, identified, np.ones(len(identified), bool)),
         **hota,
     }
-    return Scored(described.hstack(pl.DataFrame(columns)).rechunk(), association, excused, matching)
+    return Scored(described.hstack(pl.DataFrame(columns)).rechunk(), association, int(excused.sum()), matching)
 
 
 def _check(boxes: Boxes, whose: str) -> None:
@@ -140,7 +141,8 @@ def _check(boxes: Boxes, whose: str) -> None:
         raise TouchlineError(f"{whose} has ID {boxes.track[row]} twice in frame {boxes.frame[row] + 1}.")
 
 
-def _on_distractors(true: Boxes, predicted: Boxes, pairs: Pairs, distractor: np.ndarray) -> np.ndarray:
+def on_distractors(true: Boxes, predicted: Boxes, pairs: Pairs, distractor: np.ndarray) -> np.ndarray:
+    """MOT17's rule: the predicted boxes that belong to a label such as a reflection are neither right nor wrong."""
     excused = np.zeros(len(predicted), bool)
     if distractor.any():
         close = pairs.close()

@@ -1,4 +1,4 @@
-"""Which boxes of two tables are near each other, for all frames at once. Pairs with nothing in common are never listed."""
+"""Which boxes of two tables are near each other, for all frames at once. Pairs far apart are never listed."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.tracks import BOX, Tracks
@@ -37,8 +38,12 @@ class Boxes:
 
     @classmethod
     def of(cls, tracks: Tracks) -> Self:
-        left, top, width, height = (tracks.table[name].to_numpy() for name in BOX)
-        frame, track = (tracks.table[name].to_numpy().astype(np.intp) for name in ("frame", "track"))
+        return cls.of_table(tracks.table)
+
+    @classmethod
+    def of_table(cls, table: pl.DataFrame) -> Self:
+        left, top, width, height = (table[name].to_numpy() for name in BOX)
+        frame, track = (table[name].to_numpy().astype(np.intp) for name in ("frame", "track"))
         return cls(frame, track, np.stack([left, top, left + width, top + height]))
 
     def __len__(self) -> int:

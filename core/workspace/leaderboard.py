@@ -1,0 +1,245 @@
+"""Scores across clips: one entry for each tracker, its breakdowns, and the errors behind each cell.
+
+for entry in entries(workspace, clips, Matching.IOU):
+    entry.tally.summary(), breakdown(entry.scores, "occluded"), worst_moments(errors_of(entry.scores))
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.errors import TouchlineError
+from touchline.core.domain.visibility import labels_of
+from touchline.core.metrics.mot import Matching, Outcome, Tally
+from touchline.core.metrics.mot.attributes import ATTRIBUTES, BOX_BREAKDOWNS
+from touchline.core.metrics.mot.errors import episodes, is_a, not_in
+from touchline.core.workspace.scores import UNKNOWN, RunScore, cell_of, run_score
+from touchline.core.workspace.store import Workspace
+
+BREAKDOWNS = {
+    **{name: attribute.label for name, attribute in ATTRIBUTES.items()},
+    "kind": "Class",
+    "team": "Team",
+    "sport": "Sport",
+    "view": "View",
+    "dataset": "Dataset",
+    "clip": "Clip",
+    "condition": "Simulated condition",
+}
+"""Each splits all the boxes into cells. So does `TAG` followed by a visibility label: with it, and without."""
+TAG = "tag:"
+THIN_CELL = 200
+"""Scores on fewer true boxes than this are not to be trusted."""
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """The runs of one name on undegraded video, one for each clip; and apart from them, those on degraded video."""
+
+    name: str
+    runs: tuple[RunScore, ...]
+    degraded_runs: tuple[RunScore, ...]
+
+    @property
+    def scores(self) -> list[RunScore]:
+        return _scorable(self.runs)
+
+    @property
+    def degraded(self) -> list[RunScore]:
+        return _scorable(self.degraded_runs)
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.combined(score.tally for score in self.scores)
+
+    def lacking(self, clips: Iterable[Clip]) -> list[Clip]:
+        scored = {score.clip.id for score in self.scores}
+        return [clip for clip in clips if clip.id not in scored]
+
+    def on(self, clips: Iterable[Clip]) -> Self:
+        ids = {clip.id for clip in clips}
+        runs, degraded = (
+            tuple(each for each in part if each.clip.id in ids) for part in (self.runs, self.degraded_runs)
+        )
+        return replace(self, runs=runs, degraded_runs=degraded)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    by: str
+    key: str
+    label: str
+    tally: Tally
+
+
+def labelled_clips(workspace: Workspace) -> list[Clip]:
+    labelled = {run.clip for run in workspace.runs(origins=[Origin.TRUTH])}
+    return [clip for clip in workspace.clips() if clip.id in labelled]
+
+
+def entries(workspace: Workspace, clips: Sequence[Clip], matching: Matching | str = Matching.IOU) -> list[Entry]:
+    """In name order. Of several runs of a name on a clip, the newest counts, one of the whole clip if there is one."""
+    if len({clip.simulated for clip in clips}) > 1:
+        raise TouchlineError("Simulated and real clips are never scored together. Choose one kind.")
+    runs = workspace.runs()
+    truths = {run.clip: run for run in runs if run.origin is Origin.TRUTH}
+    labelled = {clip.id: clip for clip in clips if clip.id in truths}
+    chosen: dict[str, dict[tuple[str, str], Run]] = defaultdict(dict)
+    for run in sorted(runs, key=lambda run: run.clip in labelled and _is_partial(run, labelled[run.clip])):
+        if run.clip in labelled and run.origin in (Origin.TRACKED, Origin.IMPORTED):
+            chosen[run.name].setdefault((run.clip, run.condition), run)
+    order = {clip_id: place for place, clip_id in enumerate(labelled)}
+    found = []
+    for name in sorted(chosen, key=str.casefold):
+        ordered = sorted(chosen[name].values(), key=lambda run: (order[run.clip], run.condition))
+        scores = [run_score(workspace, labelled[r.clip], r, truths[r.clip], Matching(matching)) for r in ordered]
+        clean = tuple(score for score in scores if not score.run.condition)
+        found.append(Entry(name, clean, tuple(score for score in scores if score.run.condition)))
+    return found
+
+
+def ranked(found: Iterable[Entry]) -> list[Entry]:
+    """Those on the most clips first, since only they are comparable; then by HOTA."""
+    scored = [entry for entry in found if entry.scores]
+    return sorted(scored, key=lambda entry: (-len(entry.scores), -entry.tally.summary()["HOTA"]))
+
+
+def classes_apart(scores: Iterable[RunScore]) -> dict[str, Tally]:
+    """Players, referees and ball, each matched only with predictions of its own class."""
+    parts = defaultdict(list)
+    for score in scores:
+        for name, tally in score.stored.classes.items():
+            parts[name].append(tally)
+    return {name: Tally.combined(tallies) for name, tallies in parts.items()}
+
+
+def tag_breakdowns(scores: Iterable[RunScore]) -> list[str]:
+    return sorted({TAG + label for score in scores for label in _labels(score)})
+
+
+def breakdown_title(by: str) -> str:
+    return BREAKDOWNS.get(by) or by.removeprefix(TAG)
+
+
+def breakdown(scores: Iterable[RunScore], by: str) -> list[Cell]:
+    """The cells' tallies add up to the total, and each cell's scores are worked out from its own."""
+    parts: dict[tuple[str, str], list[Tally]] = defaultdict(list)
+    for score in scores:
+        for key, tally in score.stored.cells[by].items() if by in BOX_BREAKDOWNS else [("", score.tally)]:
+            parts[_cell(score, by, key)].append(tally)
+    cells = [Cell(by, key, label, Tally.combined(tallies)) for (key, label), tallies in parts.items()]
+    first = ("true", "player", "goalkeeper")
+    return sorted(
+        cells, key=lambda c: (c.key == UNKNOWN, first.index(c.key) if c.key in first else 3, c.label.casefold())
+    )
+
+
+def errors_of(scores: Sequence[RunScore]) -> pl.DataFrame:
+    """Every miss, false box and switch of some scores, each with its `run`."""
+    return _errors(_Keyed(scores))
+
+
+def in_cell(errors: pl.DataFrame, scores: Iterable[RunScore], by: str, key: str) -> pl.DataFrame:
+    """The rows of `errors_of` that a cell counts."""
+    runs = defaultdict(list)
+    for score in scores:
+        for value in score.stored.cells[by] if by in BOX_BREAKDOWNS else [""]:
+            if _cell(score, by, value)[0] == key:
+                runs[value].append(score.run.id)
+    tests = [
+        pl.col("run").is_in(ids) & (cell_of(pl.col(by)) == value if value else True) for value, ids in runs.items()
+    ]
+    return errors.filter(pl.any_horizontal(False, *tests))
+
+
+def worst_moments(errors: pl.DataFrame) -> pl.DataFrame:
+    """Episodes: the switches in order of time, then the longest misses and false boxes first."""
+    switch = is_a(Outcome.SWITCH)
+    return episodes(errors).sort(~switch, -pl.col("boxes").cast(pl.Int64), "run", "frame", maintain_order=True)
+
+
+def paired(first: Entry, second: Entry) -> tuple[list[RunScore], list[RunScore]]:
+    """Two entries' scores on the clips where both cover the same frames."""
+    others = {(score.clip.id, score.frames): score for score in second.scores}
+    both = [score for score in first.scores if (score.clip.id, score.frames) in others]
+    return both, [others[score.clip.id, score.frames] for score in both]
+
+
+def only_in(own: Sequence[RunScore], others: Sequence[RunScore]) -> pl.DataFrame:
+    """Of `paired` scores, the errors that the first make and the second do not."""
+    return _only_in(_Keyed(own), _Keyed(others))
+
+
+class _Keyed:
+    """Scores as the argument of a cached function."""
+
+    def __init__(self, scores: Sequence[RunScore]) -> None:
+        self.scores = scores
+        self._keys = tuple(score.key for score in scores)
+
+    def __hash__(self) -> int:
+        return hash(self._keys)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Keyed) and self._keys == other._keys
+
+
+@lru_cache(maxsize=6)
+def _errors(keyed: _Keyed) -> pl.DataFrame:
+    return _with_runs(keyed.scores, [score.errors() for score in keyed.scores])
+
+
+@lru_cache(maxsize=4)
+def _only_in(own: _Keyed, others: _Keyed) -> pl.DataFrame:
+    pairs = zip(own.scores, others.scores, strict=True)
+    return _with_runs(own.scores, [not_in(a.errors(), b.errors(), a.matching, a.clip.fps) for a, b in pairs])
+
+
+def _with_runs(scores: Sequence[RunScore], tables: list[pl.DataFrame]) -> pl.DataFrame:
+    ids = [score.run.id for score in scores]
+    places = np.repeat(np.arange(len(ids)), [table.height for table in tables])
+    return pl.concat(tables, rechunk=True).with_columns(run=pl.Series(ids, dtype=pl.Enum(ids)).gather(places))
+
+
+def _scorable(scores: Iterable[RunScore]) -> list[RunScore]:
+    return [score for score in scores if not score.stored.problem]
+
+
+def _is_partial(run: Run, clip: Clip) -> bool:
+    return run.start > 0 or (run.stop or clip.frame_count) < clip.frame_count
+
+
+def _labels(score: RunScore) -> set[str]:
+    attributes, scenarios = labels_of(score.clip.tags, score.run.condition)
+    return {*attributes, *scenarios}
+
+
+def _cell(score: RunScore, by: str, value: str) -> tuple[str, str]:
+    """The key and the label of the cell that a score's boxes with `value` fall in."""
+    clip = score.clip
+    if by == "clip":
+        return clip.id, clip.title
+    if by.startswith(TAG):
+        tag = by.removeprefix(TAG)
+        return ("true", tag) if tag in _labels(score) else ("false", f"No {tag.lower()}")
+    if value == UNKNOWN:
+        return value, "No team" if by == "team" else "Image size unknown"
+    if by in ATTRIBUTES:
+        return value, ATTRIBUTES[by].label if value == "true" else ATTRIBUTES[by].opposite
+    if by == "kind":
+        return value, f"{value.capitalize()}s"
+    if by == "team":
+        return (clip.teams[int(value)].name,) * 2
+    label = {
+        "sport": clip.sport.capitalize(),
+        "view": f"{clip.view.capitalize()} view",
+        "dataset": clip.dataset or "No dataset",
+        "condition": score.run.condition or "as filmed",
+    }[by]
+    return label, label

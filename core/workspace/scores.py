@@ -1,0 +1,211 @@
+"""A run's score against its clip's ground truth, worked out once for each revision of the two, so it follows edits.
+
+score = score_run(workspace, run)
+score.summary["HOTA"], score.notes, score.errors(), score.matches()
+
+`leaderboard` combines scores across clips, breaks them down, and lists the moments behind a cell.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel
+
+from touchline.core.domain.clip import Clip, Run, clock
+from touchline.core.domain.errors import TouchlineError
+from touchline.core.domain.tracks import BOX, Tracks
+from touchline.core.formats.atomic import atomic_path, remove
+from touchline.core.metrics.mot import Matching, Scored, Tally
+from touchline.core.metrics.mot.attributes import BOX_BREAKDOWNS, with_attributes
+from touchline.core.metrics.mot.errors import error_rows
+from touchline.core.metrics.mot.protocol import Comparison, comparison, score_people
+from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.views import load_tracks, revision
+
+UNKNOWN = "unknown"
+"""The cell of the boxes that have no value in a breakdown."""
+_VERSION = 1
+_SUMMARY, _ERRORS, _MATCHES = "summary.json", "errors.parquet", "matches.parquet"
+
+
+class _Summary(BaseModel, frozen=True):
+    """Each list is a tally's values."""
+
+    problem: str = ""
+    people: list[float] = []
+    classes: dict[str, list[float]] = {}
+    cells: dict[str, dict[str, list[float]]] = {}
+    notes: tuple[str, ...] = ()
+    misfit: str | None = None
+    centre_advice: str | None = None
+    referees_left_out: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """A summary as it is kept in memory."""
+
+    problem: str
+    tally: Tally
+    classes: dict[str, Tally]
+    cells: dict[str, dict[str, Tally]]
+    notes: tuple[str, ...]
+    misfit: str | None
+    centre_advice: str | None
+    referees_left_out: int
+
+
+@dataclass(frozen=True, eq=False)
+class RunScore:
+    """Made cheaply by `run_score`; anything that needs the scoring does it on first use."""
+
+    workspace: Workspace
+    clip: Clip
+    run: Run
+    truth: Run
+    matching: Matching
+    key: str
+    """Changes whenever the score could."""
+
+    @property
+    def frames(self) -> tuple[int, int]:
+        """The scored frames, up to but excluding the second."""
+        stops = [run.stop for run in (self.run, self.truth) if run.stop is not None]
+        return max(self.run.start, self.truth.start), min([*stops, self.clip.frame_count])
+
+    @property
+    def is_partial(self) -> bool:
+        return self.frames != (0, self.clip.frame_count)
+
+    @property
+    def is_ready(self) -> bool:
+        return self._path(_SUMMARY).exists()
+
+    def prepare(self) -> None:
+        self._made(_SUMMARY)
+
+    @cached_property
+    def stored(self) -> Stored:
+        """Tallies of people, of each class and of each cell, with notes; or the `problem` that prevents scoring."""
+        return _read_summary(self._made(_SUMMARY))
+
+    @property
+    def tally(self) -> Tally:
+        return self.stored.tally
+
+    @property
+    def summary(self) -> dict[str, float]:
+        return self.tally.summary()
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the score should know, in sentences."""
+        start, stop = (clock(frame / self.clip.fps) for frame in self.frames)
+        partial = [f"Only {start} to {stop} was run, so only that is scored."] if self.is_partial else []
+        return [*partial, *self.run.notes, *self.stored.notes]
+
+    def errors(self) -> pl.DataFrame:
+        """`errors.error_rows`: a row for each miss, false box and switch."""
+        return pl.read_parquet(self._made(_ERRORS), glob=False)
+
+    def matches(self) -> pl.LazyFrame:
+        """The match table's boxes, outcomes, partners and attributes."""
+        return pl.scan_parquet(self._made(_MATCHES), glob=False)
+
+    def compared(self) -> Comparison:
+        return comparison(*self._sides(), Matching.IOU, self.truth.labels_referees)
+
+    def _sides(self) -> tuple[Tracks, Tracks]:
+        truth, prediction = (load_tracks(self.workspace, run) for run in (self.truth, self.run))
+        for run, tracks in ((self.truth, truth), (self.run, prediction)):
+            if len(tracks) and not tracks.has_boxes:
+                raise TouchlineError(f"{run.name} has positions on the pitch but no boxes, and scores compare boxes.")
+        boxed = pl.col("left").is_not_null()
+        return truth.between(*self.frames).where(boxed), prediction.between(*self.frames).where(boxed)
+
+    def _path(self, name: str) -> Path:
+        return self.workspace.cache(self.run.id).joinpath("scores", f"{self.key}-{name}")
+
+    def _made(self, name: str) -> Path:
+        if not (path := self._path(name)).exists():
+            try:
+                summary = self._score()
+            except TouchlineError as error:
+                summary = _Summary(problem=str(error))
+            with atomic_path(self._path(_SUMMARY)) as partial:
+                partial.write_text(summary.model_dump_json(), encoding="utf-8")
+            for earlier in path.parent.glob(f"{self.matching}-*"):
+                if not earlier.name.startswith(self.key):
+                    remove(earlier)
+        return path
+
+    def _score(self) -> _Summary:
+        scored = score_people(*self._sides(), self.matching, self.truth.labels_referees)
+        table = with_attributes(scored.people.table, (self.clip.width, self.clip.height), self.clip.fps)
+        shown = table.select("frame", "track", "true", "outcome", "partner", "similarity", *BOX, *BOX_BREAKDOWNS)
+        for name, rows in ((_ERRORS, error_rows(table, self.clip.fps)), (_MATCHES, shown)):
+            with atomic_path(self._path(name)) as partial:
+                rows.write_parquet(partial, compression="lz4")
+        misfit, centre_advice = scored.advice()
+        return _Summary(
+            people=scored.people.tally.values.tolist(),
+            classes={name: tally.values.tolist() for name, tally in scored.classes.items()},
+            cells={by: _cells(scored.people, table[by]) for by in BOX_BREAKDOWNS},
+            notes=scored.notes,
+            misfit=misfit,
+            centre_advice=centre_advice,
+            referees_left_out=scored.compared.referees_left_out,
+        )
+
+
+def score_run(workspace: Workspace, run: Run, matching: Matching | str = Matching.IOU) -> RunScore:
+    """Score a run now, or say why it cannot be scored."""
+    clip = workspace.clip(run.clip)
+    if (truth := workspace.truth(clip.id)) is None:
+        raise TouchlineError(f"{clip.name} has no ground truth to score against. Attach its labels in the Library.")
+    score = run_score(workspace, clip, run, truth, Matching(matching))
+    if score.stored.problem:
+        raise TouchlineError(f"{run.name} on {clip.name} cannot be scored. {score.stored.problem}")
+    return score
+
+
+def run_score(workspace: Workspace, clip: Clip, run: Run, truth: Run, matching: Matching) -> RunScore:
+    inputs = _VERSION, revision(workspace, run), revision(workspace, truth), clip.width, clip.height, clip.fps
+    key = f"{matching}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}"
+    return RunScore(workspace, clip, run, truth, matching, key)
+
+
+def cell_of(column: pl.Expr) -> pl.Expr:
+    """The name of the cell that each box of a breakdown's column falls in."""
+    return column.cast(pl.String).fill_null(UNKNOWN)
+
+
+def _cells(scored: Scored, column: pl.Series) -> dict[str, list[float]]:
+    values = column.unique()
+    names = values.to_frame().select(cell_of(pl.first())).to_series()
+    if len(values) == 1:
+        return {names[0]: scored.tally.values.tolist()}
+    masks = (column.eq_missing(value).to_numpy() for value in values)
+    return {name: scored.tally_of(mask).values.tolist() for name, mask in zip(names, masks, strict=True)}
+
+
+@lru_cache(maxsize=8192)
+def _read_summary(path: Path) -> Stored:
+    def tallies(values: dict[str, list[float]]) -> dict[str, Tally]:
+        return {name: Tally(np.array(each)) for name, each in values.items()}
+
+    read = _Summary.model_validate_json(path.read_bytes())
+    return Stored(
+        read.problem,
+        Tally(np.array(read.people)) if read.people else Tally(),
+        tallies(read.classes),
+        {by: tallies(cells) for by, cells in read.cells.items()},
+        read.notes,
+        read.misfit,
+        read.centre_advice,
+        read.referees_left_out,
+    )
