@@ -1,5 +1,7 @@
 """The network on the CPU, through OpenVINO, which picks bf16 where the processor has it."""
 
+# ruff: noqa: E402
+
 import sys
 import threading
 import warnings

@@ -56,9 +56,10 @@ class Cluster:
                 ahead = max(0, 2 * int(ray.cluster_resources().get("CPU", 1)) - len(running))
                 running.extend(task.remote(shared, span, folder) for span in islice(waiting, ahead))
                 while not ray.wait([running[0]], timeout=0.2)[0]:
+                    meter.count(0)
                     yield None
                 chunk = _result(running.popleft())
-                meter.frames += chunk.stop - chunk.start
+                meter.count(chunk.stop - chunk.start)
                 yield chunk
         finally:
             for abandoned in running:

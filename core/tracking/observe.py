@@ -88,11 +88,11 @@ class Meter:
         with self._lock:
             self.seconds[name] += time.perf_counter() - start
 
-    def count_frame(self) -> None:
+    def count(self, frames: int) -> None:
         if self.stopped:
             raise CancelledError
         with self._lock:
-            self.frames += 1
+            self.frames += frames
 
 
 Runner = Callable[[Survey, list[Span], Path | None, Meter], Generator[Observations | None, None, None]]
@@ -131,7 +131,7 @@ def observe_span(survey: Survey, detector: Detector | None, reader: Reader, span
             described.append(appearance.describe(frame, found[:, :4]))
         rows.append(np.insert(found, 0, index, axis=1).astype(np.float32))
         motions.append(motion)
-        meter.count_frame()
+        meter.count(1)
     return Observations.of(start, np.concatenate(rows), np.concatenate(described), np.array(motions))
 
 

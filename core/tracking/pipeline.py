@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -17,14 +16,14 @@ STRETCH_SECONDS = 180
 OVERLAP_SECONDS = 20
 """Both stretches track these seconds. Whoever is seen in them keeps their identity."""
 
+Chunks = Generator[Observations, None, None]
+
 
 def track_chunks(
-    chunks: Generator[Observations, None, None],
+    chunks: Chunks,
     stop: int,
     scene: Scene,
     tracker: Tracker,
-    *,
-    view_known: bool = True,
     preview: Callable[[Tracks], None] | None = None,
 ) -> Tracking:
     """Tracks each stretch while later chunks are still being observed. `preview` is given the tracks so far."""
@@ -37,8 +36,6 @@ def track_chunks(
             frames, frames_left = chunk.stop - held[0].start, stop - chunk.stop
             if not frames_left or (frames >= STRETCH_SECONDS * scene.fps and frames_left > OVERLAP_SECONDS * scene.fps):
                 stretch = Observations.concat(held)
-                if not view_known and not stretches:
-                    scene = replace(scene, view=guess_view(stretch, scene.width))
                 stitcher.add(tracker(stretch, scene), stretch.start, stretch.stop)
                 held = [stretch.between(stretch.stop - round(OVERLAP_SECONDS * scene.fps), stretch.stop)]
                 stretches += 1
@@ -50,7 +47,23 @@ def track_chunks(
     return stitcher.result()
 
 
-def guess_view(observations: Observations, width: int) -> View:
+def guess_view(chunks: Chunks, frames: int, width: int) -> tuple[View, Chunks]:
+    """The view that the first `frames` show, and all the chunks again."""
+    opening = []
+    for chunk in chunks:
+        opening.append(chunk)
+        if chunk.stop >= frames:
+            break
+
+    def again() -> Chunks:
+        with closing(chunks):
+            yield from opening
+            yield from chunks
+
+    return _view(Observations.concat(opening), width), again()
+
+
+def _view(observations: Observations, width: int) -> View:
     """From above, people are about as wide as tall wherever they stand; a broadcast camera turns or cuts."""
     people = observations.detections.people().where(pl.col("score") > 0.6).boxes()
     if len(people) and np.median(people[:, 3] / people[:, 2]) < 1.5:
