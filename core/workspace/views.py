@@ -6,6 +6,7 @@ from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.tracks import Tracks
 from touchline.core.pitch.positions import locate
 from touchline.core.workspace.calibrations import CALIBRATION, load_calibration
+from touchline.core.workspace.edits import EDITS, mended_tracks
 from touchline.core.workspace.store import Workspace
 
 
@@ -17,7 +18,7 @@ def predictions(workspace: Workspace, clip: Clip) -> list[Run]:
 def revision(workspace: Workspace, run: Run) -> str:
     """Changes whenever `load_tracks` would give another table. Key caches on it."""
     calibration = workspace.documents.revision(run.clip, CALIBRATION)
-    return f"{run.id}-{calibration}-{workspace.clip(run.clip).view}"
+    return f"{run.id}-{workspace.documents.revision(run.id, EDITS)}-{calibration}-{workspace.clip(run.clip).view}"
 
 
 def load_tracks(workspace: Workspace, run: Run) -> Tracks:
@@ -26,8 +27,9 @@ def load_tracks(workspace: Workspace, run: Run) -> Tracks:
 
 @lru_cache(maxsize=8)
 def _viewed(workspace: Workspace, run_id: str, revision: str) -> Tracks:
-    clip = workspace.clip(workspace.run(run_id).clip)
-    tracks = workspace.stored_tracks(run_id)
+    run = workspace.run(run_id)
+    clip = workspace.clip(run.clip)
+    tracks = mended_tracks(workspace, run)
     calibration = load_calibration(workspace, clip.id)
     # Positions that came with the table, a provider's or the simulator's, are better than any derived from boxes.
     return locate(tracks, calibration, clip.view) if calibration and not tracks.has_positions else tracks

@@ -1,13 +1,37 @@
-"""Mounts the player in a page."""
+"""Mounts the player in a page, and keeps track of where Python last sent it."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+import streamlit as st
 
-from touchline.core.domain.clip import Clip
+from touchline.core.domain.clip import Clip, new_id
+from touchline.core.domain.errors import NotFoundError
+from touchline.core.workspace.footage import source_problem
+from touchline.core.workspace.playback import prepare_if_short
 from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.views import predictions
+from touchline.dashboard.player import payload
+from touchline.dashboard.player.mount import widget
 from touchline.dashboard.player.spec import Action, Cue, Curve, Edges, Layer, Marker, PlayerState, Shape
+
+
+@dataclass
+class _Orders:
+    """What one player has been told."""
+
+    clip: str = ""
+    given: Cue | None = None
+    """The last `cue` argument."""
+    sent: Cue | None = None
+    serial: str = field(default_factory=new_id)
+    """Names `sent`. The browser follows each serial once, and quotes it in its reports."""
+    waiting: bool = False
+
+    def send(self, cue: Cue | None) -> None:
+        self.sent, self.serial, self.waiting = cue, new_id(), cue is not None
 
 
 def show_player(
@@ -45,13 +69,81 @@ def show_player(
         listen: Rerun the page when the viewer pauses, seeks or selects. Actions always rerun it.
         height: The most that the picture may take, in pixels.
     """
-    return PlayerState()
+    orders = _orders(key)
+    if orders.clip != clip.id or key not in st.session_state:
+        orders.clip, orders.given = clip.id, None
+        orders.send(orders.sent if orders.waiting else None)
+        if footage is None:
+            prepare_if_short(workspace, clip)
+    if cue is not None and cue != orders.given and not orders.waiting:
+        orders.send(cue)
+    orders.given, orders.waiting = cue, False
+
+    problem = source_problem(workspace, clip) if footage is None else None
+    if isinstance(footage, np.ndarray) and not clip.width:
+        clip = clip.model_copy(update={"height": footage.shape[1], "width": footage.shape[2]})
+    run = layers[0].run if layers else None
+    data = payload.shapes_json(workspace, clip, shapes) | {
+        "key": key,
+        "serial": orders.serial,
+        "cue": payload.cue_json(orders.sent) if orders.sent else None,
+        "clip": payload.clip_json(clip),
+        "run": run.id if run else None,
+        "condition": f"Simulated {run.condition}" if run and run.condition and footage is not None else "",
+        "footage": None if problem else payload.footage_json(workspace, clip, footage),
+        "problem": problem,
+        "linked": _linked_json(workspace, clip) if linked else None,
+        "pitch": payload.pitch_json(clip.pitch),
+        "palette": payload.PALETTE,
+        "layers": [payload.layer_json(workspace, clip, layer, first=n == 0) for n, layer in enumerate(layers)],
+        "markers": payload.markers_json(markers),
+        "periods": payload.markers_json([Marker(part.start, part.name, stop=part.stop) for part in clip.periods]),
+        "curves": [payload.curve_json(curve) for curve in curves],
+        "actions": [asdict(action) for action in actions],
+        "options": {"pitch": pitch, "graph": graph or ""},
+        "url": url,
+        "listen": listen,
+        "height": height,
+    }
+    widget("player")(key=key, data=data, on_position_change=lambda: None, on_action_change=lambda: None)
+    return player_state(key)
 
 
 def player_state(key: str) -> PlayerState:
     """What `show_player` is about to return, for code that runs above it."""
-    return PlayerState()
+    orders, reported = _orders(key), st.session_state.get(key) or {}
+    position = dict(reported.get("position") or {})
+    if position.pop("serial", None) == orders.serial:
+        state = PlayerState(**position)
+    elif cue := orders.sent:
+        state = PlayerState(cue.frame, cue.play, cue.track, cue.layer, cue.other)
+    else:
+        state = PlayerState()
+    return replace(state, action=reported.get("action"))
 
 
 def cue_player(key: str, cue: Cue) -> None:
     """Send the player there the next time it is shown, even if it was sent there before."""
+    _orders(key).send(cue)
+
+
+def _orders(key: str) -> _Orders:
+    return st.session_state.setdefault(f"{key}/orders", _Orders())
+
+
+def _linked_json(workspace: Workspace, clip: Clip) -> payload.Json | None:
+    if clip.linked is None:
+        return None
+    try:
+        other = workspace.clip(clip.linked.clip)
+    except NotFoundError:
+        return None
+    if other.source is None:
+        return None
+    run = next(iter(predictions(workspace, other)), None) or workspace.truth(other.id)
+    return {
+        "clip": payload.clip_json(other),
+        "footage": payload.footage_json(workspace, other),
+        "layer": payload.layer_json(workspace, other, Layer(run), first=True) if run else None,
+        "offset": clip.linked.offset,
+    }

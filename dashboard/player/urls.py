@@ -8,8 +8,13 @@ from touchline.dashboard.player.spec import Box
 PREFIX = "/player"
 
 
+def footage_url(name: str) -> str:
+    """Of a clip by its ID, or of a substitute video by its name on the shelf."""
+    return f"{PREFIX}/footage/{name}"
+
+
 def thumbnail_url(clip: Clip) -> str:
-    return f"{PREFIX}/clips/{clip.id}/thumbnail.jpg"
+    return f"{footage_url(clip.id)}/thumbnail.jpg"
 
 
 def crop_url(clip: Clip, frame: int, box: Box, *, size: int = 160, margin: float = 0.6, outline: str = "") -> str:
@@ -18,4 +23,4 @@ def crop_url(clip: Clip, frame: int, box: Box, *, size: int = 160, margin: float
     `outline`, as #RRGGBB, draws the box.
     """
     query = {"box": ",".join(f"{value:.1f}" for value in box), "size": size, "margin": margin, "outline": outline}
-    return f"{PREFIX}/clips/{clip.id}/crops/{frame}.jpg?{urlencode(query)}"
+    return f"{footage_url(clip.id)}/crops/{frame}.jpg?{urlencode(query)}"

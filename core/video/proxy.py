@@ -1,0 +1,72 @@
+"""The copy that a browser plays: short H.264 segments, each made on its own, with one frame for each source frame."""
+
+import io
+import math
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+
+import av
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from touchline.core.video.source import Size, Video
+
+SEGMENT_FRAMES = 30
+_MAX_PIXELS = 3840 * 600
+_MAX_SIDE = 3840
+# A seek decodes from the key frame before it, so they are close together. No B-frames and no CABAC keep decoding cheap.
+_X264 = {"preset": "ultrafast", "crf": "23", "g": "10", "x264-params": "deblock=0,0:scenecut=0"}
+_FRAGMENTED = {"movflags": "empty_moov+default_base_moof+frag_keyframe", "video_track_timescale": "1000"}
+_BT709, _BT601, _SRGB = 1, 6, 13
+
+
+def proxy_size(width: int, height: int) -> Size:
+    """About as many pixels as 1080p, in any shape that every H.264 decoder accepts."""
+    if width * height > _MAX_PIXELS or max(width, height) > _MAX_SIDE:
+        scale = min(math.sqrt(1920 * 1080 / (width * height)), _MAX_SIDE / max(width, height))
+        width, height = round(width * scale), round(height * scale)
+    return max(2, width // 2 * 2), max(2, height // 2 * 2)
+
+
+def frame_milliseconds(fps: Fraction | float) -> int:
+    """How long a frame lasts in the copy. Whole numbers make every time exact; the player makes up the rate."""
+    return max(1, round(1000 / fps))
+
+
+def segment_count(frame_count: int) -> int:
+    return math.ceil(frame_count / SEGMENT_FRAMES)
+
+
+def proxy_frames(video: Video, first_segment: int) -> Iterator[av.VideoFrame]:
+    """Upright frames at the copy's size, from a segment's start to the end of the video."""
+    start, size = first_segment * SEGMENT_FRAMES, proxy_size(video.width, video.height)
+    if video.path.is_dir() or video.rotation:
+        frames = (av.VideoFrame.from_ndarray(image, "rgb24") for image in video.frames(start, size=size))
+    else:
+        frames = (frame for frame in video.decoded(start, video.frame_count))
+    converter = VideoReformatter()
+    for frame in frames:
+        matrix = Colorspace.ITU709 if frame.colorspace == _BT709 else Colorspace.ITU601
+        small = converter.reformat(
+            frame, *size, "yuv420p", src_colorspace=matrix, dst_colorspace=matrix, dst_color_range=ColorRange.MPEG
+        )
+        small.colorspace = _BT709 if matrix is Colorspace.ITU709 else _BT601
+        yield small
+
+
+def encode_segment(frames: Iterable[av.VideoFrame], fps: Fraction | float) -> bytes:
+    """A fragmented MP4 that starts at time 0, ready for a browser's Media Source."""
+    tick = Fraction(frame_milliseconds(fps), 1000)
+    output = io.BytesIO()
+    with av.open(output, "w", format="mp4", options=_FRAGMENTED) as container:
+        stream = container.add_stream("libx264", rate=1 / tick, options=_X264)
+        for index, frame in enumerate(frames):
+            if index == 0:
+                stream.width, stream.height, stream.pix_fmt = frame.width, frame.height, "yuv420p"
+                codec = stream.codec_context
+                # Tagged as sRGB, so that the video has the colours of the JPEG laid over it when paused.
+                codec.colorspace, codec.color_primaries, codec.color_trc = frame.colorspace, _BT709, _SRGB
+            frame.pts, frame.time_base, frame.duration = index, tick, 1
+            frame.pict_type = av.video.frame.PictureType.NONE
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return output.getvalue()

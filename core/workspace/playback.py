@@ -1,0 +1,139 @@
+"""The playback copy of a clip. A segment is made when it is first asked for, or ahead of time by a job."""
+
+import hashlib
+import threading
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+import av
+import numpy as np
+
+from touchline.core.domain.clip import Clip
+from touchline.core.domain.errors import NotFoundError
+from touchline.core.formats.atomic import atomic_path
+from touchline.core.video.encode import write_video
+from touchline.core.video.proxy import SEGMENT_FRAMES, encode_segment, proxy_frames, segment_count
+from touchline.core.video.source import Video, open_video
+from touchline.core.workspace.footage import clip_video, source_problem
+from touchline.core.workspace.jobs import Job, Lane
+from touchline.core.workspace.store import Workspace
+
+TASK = "playback"
+_SHORT_FRAMES = 9_000
+_LOOSE_FOOTAGE = "loose-footage"
+
+
+@dataclass(frozen=True, eq=False)
+class _Decoder:
+    """Left open after a segment, since seeking to the next can cost ten times as much as reading on."""
+
+    folder: Path
+    segment: int
+    frames: Iterator[av.VideoFrame]
+
+
+_idle_decoders: deque[_Decoder] = deque(maxlen=2)
+# Encoding already uses every core, and one at a time means that no segment is made twice.
+_encoding = threading.Lock()
+# A list of crops asks for dozens of frames at once, and each open decoder of a large video takes hundreds of megabytes.
+_seeking = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Playback:
+    video: Video
+    folder: Path
+
+    @property
+    def segments(self) -> int:
+        return segment_count(self.video.frame_count)
+
+    def missing(self) -> list[int]:
+        present = {path.name for path in self.folder.glob("*.mp4")}
+        return [index for index in range(self.segments) if self._path(index).name not in present]
+
+    def segment(self, index: int) -> Path:
+        if not 0 <= index < self.segments:
+            raise NotFoundError("That part of the video does not exist.")
+        path = self._path(index)
+        if not path.exists():
+            with _encoding:
+                if not path.exists():
+                    self._encode(index)
+        return path
+
+    def still(self, frame: int) -> np.ndarray:
+        """A frame of the source, at full resolution."""
+        if not 0 <= frame < self.video.frame_count:
+            raise NotFoundError("That frame does not exist.")
+        with _seeking:
+            return _frame(self.video, frame)
+
+    def _encode(self, index: int) -> None:
+        frames = self._frames_from(index)
+        content = encode_segment(islice(frames, SEGMENT_FRAMES), self.video.fps)
+        with atomic_path(self._path(index)) as partial:
+            partial.write_bytes(content)
+        if index + 1 < self.segments:
+            _idle_decoders.append(_Decoder(self.folder, index + 1, frames))
+
+    def _frames_from(self, index: int) -> Iterator[av.VideoFrame]:
+        for decoder in _idle_decoders:
+            if decoder.folder == self.folder and 0 <= index - decoder.segment <= 2:
+                _idle_decoders.remove(decoder)
+                deque(islice(decoder.frames, (index - decoder.segment) * SEGMENT_FRAMES), maxlen=0)
+                return decoder.frames
+        return proxy_frames(self.video, index)
+
+    def _path(self, index: int) -> Path:
+        return self.folder / f"{index:06}.mp4"
+
+
+def clip_playback(workspace: Workspace, clip: Clip) -> Playback:
+    return Playback(clip_video(workspace, clip), workspace.cache(clip.id) / "playback")
+
+
+def substitute_playback(workspace: Workspace, clip: Clip, footage: Path | np.ndarray) -> Playback:
+    """Of a video that stands in for the clip's own, or of RGB frames whose content the clip's ID names."""
+    if isinstance(footage, np.ndarray):
+        path = workspace.cache(_LOOSE_FOOTAGE) / f"{digest(clip.id, footage.shape)}.mp4"
+        if not path.exists():
+            with atomic_path(path) as partial:
+                write_video(partial, footage, clip.fps, crf=14)
+    else:
+        path = footage
+    version = path.stat().st_mtime_ns if path.exists() else 0
+    owner = clip.id if clip.source else _LOOSE_FOOTAGE
+    return Playback(_probed(path, clip.fps, version), workspace.cache(owner) / f"playback-{digest(path, version)}")
+
+
+def queue_playback(workspace: Workspace, clip: Clip, *, background: bool) -> Job:
+    """Have the whole copy made, so that no seek waits for the encoder."""
+    title = f"Prepare {clip.title} for playback"
+    return workspace.jobs.submit(TASK, title, clip=clip.id, lane=Lane.MEDIA, background=background)
+
+
+def prepare_if_short(workspace: Workspace, clip: Clip) -> None:
+    """A whole match is left to be encoded as it is watched: all of it would take the cores that tracking needs."""
+    short = clip.source is not None and SEGMENT_FRAMES < clip.frame_count <= _SHORT_FRAMES
+    if short and not source_problem(workspace, clip) and clip_playback(workspace, clip).missing():
+        queue_playback(workspace, clip, background=True)
+
+
+def digest(*parts: object) -> str:
+    """A name for these values that is safe in a path and in an address."""
+    return hashlib.blake2b(repr(parts).encode(), digest_size=10).hexdigest()
+
+
+@lru_cache(maxsize=16)
+def _probed(path: Path, fps: float, version: int) -> Video:
+    return open_video(path, fps)
+
+
+@lru_cache(maxsize=3)
+def _frame(video: Video, frame: int) -> np.ndarray:
+    return video.frame(frame)

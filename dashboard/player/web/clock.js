@@ -1,0 +1,207 @@
+// The two clocks that a player can run on. `frame` is the one on screen, and `target` the one last asked for.
+
+import { clamp } from "./dom.js";
+import { Stream } from "./stream.js";
+
+class Clock {
+  frame = 0;
+  target = 0;
+  playing = false;
+  speed = 1;
+  loop = null;
+  picture = null;
+  problem = "";
+
+  constructor(fps, frameCount, onChange) {
+    Object.assign(this, { fps, frameCount, onChange });
+  }
+
+  /** Where playing starts: back at the beginning once the end has been reached. */
+  get resumeFrame() {
+    const [start, stop] = this.loop ?? [0, this.frameCount];
+    return this.target >= stop - 1 ? start : this.target;
+  }
+
+  bounded(frame) {
+    return clamp(Math.round(frame), 0, this.frameCount - 1);
+  }
+}
+
+/** For tracks without video. */
+export class TimerClock extends Clock {
+  /** How far the time is towards the next frame, for smooth motion from sparse samples. */
+  fraction = 0;
+  waiting = false;
+  #request = 0;
+
+  seek(frame) {
+    this.frame = this.target = this.bounded(frame);
+    this.fraction = 0;
+    this.onChange();
+  }
+
+  play() {
+    if (this.playing) return;
+    this.playing = true;
+    this.seek(this.resumeFrame);
+    let before = performance.now();
+    const advance = (now) => {
+      this.#advance(this.frame + this.fraction + (clamp(now - before, 0, 1000) / 1000) * this.fps * this.speed);
+      before = now;
+      if (this.playing) this.#request = requestAnimationFrame(advance);
+    };
+    this.#request = requestAnimationFrame(advance);
+  }
+
+  pause() {
+    this.destroy();
+    this.seek(this.frame);
+  }
+
+  setSpeed(speed) {
+    this.speed = speed;
+  }
+
+  destroy() {
+    this.playing = false;
+    cancelAnimationFrame(this.#request);
+  }
+
+  #advance(position) {
+    if (this.loop && position >= this.loop[1]) position = this.loop[0];
+    if (position >= this.frameCount) return this.pause();
+    const moved = Math.floor(position) !== this.frame;
+    this.frame = this.target = Math.floor(position);
+    this.fraction = position - this.frame;
+    if (moved || this.fps * this.speed < 24) this.onChange(true);
+  }
+}
+
+/** The picture and its number are taken from the video as one object, so an overlay cannot slip to another frame. */
+export class VideoClock extends Clock {
+  #video = document.createElement("video");
+  #seeking = true;
+  #destroyed = false;
+  #request = 0;
+
+  constructor(footage, fps, frameCount, onChange) {
+    super(fps, frameCount, onChange);
+    const video = Object.assign(this.#video, { muted: true, playsInline: true });
+    const complain = (problem) => {
+      if (problem === this.problem) return;
+      this.problem = problem;
+      onChange();
+    };
+    this.tick = footage.tick;
+    this.stream = new Stream(video, { ...footage, fps, frameCount }, complain);
+    const presented = () => {
+      if (this.#destroyed) return;
+      video.requestVideoFrameCallback(presented);
+      this.#capture();
+    };
+    video.requestVideoFrameCallback(presented);
+    video.addEventListener("loadedmetadata", () => this.seek(this.target));
+    video.addEventListener("seeked", () => this.#capture());
+    video.addEventListener("ended", () => this.#ended());
+    video.addEventListener("waiting", onChange);
+    video.addEventListener("error", () => complain("This browser cannot play H.264 video."));
+    this.setSpeed(1);
+  }
+
+  get waiting() {
+    return !this.problem && (this.#seeking || (this.playing && this.#video.readyState < 3));
+  }
+
+  get fraction() {
+    const smooth = this.playing && !this.#seeking && this.#sparse;
+    return smooth ? clamp(this.#video.currentTime / this.tick - this.frame, 0, 1) : 0;
+  }
+
+  seek(frame) {
+    this.target = this.bounded(frame);
+    this.#seeking = true;
+    if (!this.picture) this.frame = this.target;
+    if (this.#video.readyState) this.#video.currentTime = (this.target + 0.5) * this.tick;
+    this.#feed();
+    this.onChange();
+  }
+
+  play() {
+    if (this.playing) return;
+    if (this.resumeFrame !== this.target) this.seek(this.resumeFrame);
+    this.playing = true;
+    this.#start();
+    this.#betweenFrames();
+  }
+
+  pause() {
+    if (!this.playing) return;
+    this.playing = false;
+    this.#video.pause();
+    this.seek(this.target);
+  }
+
+  setSpeed(speed) {
+    this.speed = speed;
+    this.#video.playbackRate = this.#video.defaultPlaybackRate = clamp(speed * this.fps * this.tick, 0.0625, 16);
+  }
+
+  destroy() {
+    this.#destroyed = true;
+    this.playing = false;
+    this.stream.destroy();
+    this.picture?.close();
+    this.picture = null;
+  }
+
+  get #sparse() {
+    return this.fps * this.speed < 20;
+  }
+
+  #start() {
+    // A pause before the video has started rejects this promise, which is no fault.
+    this.#video.play().catch(() => {});
+    this.#feed();
+  }
+
+  #betweenFrames() {
+    cancelAnimationFrame(this.#request);
+    if (!this.playing) return;
+    if (this.#sparse) this.onChange();
+    this.#request = requestAnimationFrame(() => this.#betweenFrames());
+  }
+
+  #feed() {
+    this.stream.want(this.target, this.loop, this.playing ? this.speed : 0.25);
+  }
+
+  #ended() {
+    if (!this.playing) return;
+    if (this.loop) {
+      this.seek(this.loop[0]);
+      this.#start();
+    } else {
+      this.playing = false;
+      this.seek(this.frameCount - 1);
+    }
+  }
+
+  #capture() {
+    if (this.#destroyed || this.#video.readyState < 2) return;
+    const picture = new VideoFrame(this.#video);
+    const frame = this.bounded(Math.floor(picture.timestamp / 1e6 / this.tick + 0.25));
+    const lead = frame - this.target;
+    const arrived = this.playing ? !this.#video.seeking && lead >= 0 && lead <= this.fps * this.speed : lead === 0;
+    if (this.#seeking && !arrived) return picture.close();
+    if (this.playing && this.loop && frame >= this.loop[1]) {
+      picture.close();
+      return this.seek(this.loop[0]);
+    }
+    this.picture?.close();
+    this.picture = picture;
+    this.frame = this.target = frame;
+    this.#seeking = false;
+    this.#feed();
+    this.onChange(true);
+  }
+}

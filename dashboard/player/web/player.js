@@ -1,0 +1,335 @@
+// The player: holds the clock, the selection and the options, and tells Python when they change.
+
+import { TimerClock, VideoClock } from "./clock.js";
+import { Controls } from "./controls.js";
+import { clamp, element, keptAlive } from "./dom.js";
+import { giveKeysTo } from "./keys.js";
+import { Layer } from "./layer.js";
+import { arrange } from "./layout.js";
+import { LinkedView } from "./linked.js";
+import { PitchView, pitchWorld } from "./pitch.js";
+import { Shapes } from "./shapes.js";
+import { Stage } from "./stage.js";
+import { Timeline } from "./timeline.js";
+
+const REPORT_AFTER_MS = 250;
+const FOLLOWED_PIXELS = 44;
+const REPLAYED_PIXELS = 84;
+
+class Player {
+  layers = [];
+  selection = null;
+  options = { ids: true, trails: false };
+  #hovered = null;
+  #request = 0;
+  #reportTimer = 0;
+  #reported = {};
+  #scrubTimer = 0;
+  #wasPlaying = false;
+
+  constructor() {
+    this.shapes = new Shapes(() => this.redraw());
+    this.stage = new Stage(this);
+    this.pitch = new PitchView(this);
+    this.timeline = new Timeline((frame, details) => this.#scrub(frame, details));
+    this.controls = new Controls(this);
+    const { transport, legend, actions, help } = this.controls;
+    this.panels = element("div", "panels", this.stage.root, this.pitch.root, help);
+    this.deck = element("div", "deck", this.timeline.root, transport, legend, actions);
+    this.root = Object.assign(element("div", "tl-frame tl-player", this.panels, this.deck), { tabIndex: 0, player: this });
+    this.root.addEventListener("pointerdown", () => giveKeysTo(this));
+    this.root.addEventListener("fullscreenchange", () => this.#arrange());
+    new ResizeObserver(() => requestAnimationFrame(() => this.#arrange())).observe(this.root);
+  }
+
+  update({ data, setStateValue, setTriggerValue }) {
+    const before = this.data;
+    Object.assign(this, { data, setStateValue, setTriggerValue });
+    const { clip, footage, palette } = data;
+    const sameClip = before?.clip.id === clip.id;
+    if (!before) giveKeysTo(this);
+    if (!sameClip || before.footage?.url !== footage?.url) this.#openClock(sameClip ? this.clock.target : 0);
+    if (!sameClip) this.stage.reset();
+    for (const name of ["pitch", "graph"]) {
+      if (data.options[name] !== before?.options[name]) this.options[name] = data.options[name];
+    }
+    this.layers = data.layers.map((spec, index) => (this.layers[index] ?? new Layer(() => this.redraw())).update(spec, clip, palette));
+    const index = this.layers.indexOf(this.selection?.layer);
+    if (!sameClip || index < 0 || before.layers[index].identity !== data.layers[index].identity) this.selection = null;
+    this.shapes.update(data);
+    this.stage.open(clip, footage, this.clock, this.layers);
+    this.pitch.open(data.pitch, palette);
+    this.timeline.update(data);
+    this.#openLinked(data.linked);
+    if (data.serial !== before?.serial) {
+      if (data.cue) this.#follow(data.cue);
+      // Python takes the player to be where it was sent, so only a move from there is reported.
+      this.#reported = this.#state;
+      if (!data.cue && !before && data.url) this.#followAddress();
+    }
+    this.#changed();
+  }
+
+  destroy() {
+    this.clock.destroy();
+    this.linked?.destroy();
+    clearTimeout(this.#reportTimer);
+    cancelAnimationFrame(this.#request);
+  }
+
+  get hasPicture() {
+    return Boolean(this.data.footage) || (!this.hasPitch && this.data.clip.width > 0);
+  }
+
+  get hasPitch() {
+    return this.layers.some((layer) => layer.spec.hasPositions) || this.data.options.pitch;
+  }
+
+  get mainView() {
+    return (this.hasPicture ? this.stage : this.pitch).view;
+  }
+
+  togglePlay() {
+    if (this.clock.playing) this.clock.pause();
+    else this.clock.play();
+    this.redraw();
+  }
+
+  seek(frame) {
+    const { clock } = this;
+    if (clock.loop && (frame < clock.loop[0] || frame >= clock.loop[1])) clock.loop = null;
+    clock.seek(frame);
+    this.#report();
+  }
+
+  step(frames) {
+    this.clock.pause();
+    this.seek(this.clock.target + frames);
+  }
+
+  setSpeed(speed) {
+    this.clock.setSpeed(speed);
+    this.#changed();
+  }
+
+  stopLooping() {
+    this.clock.loop = null;
+    this.redraw();
+  }
+
+  /** A factor of 0 shows everything. */
+  zoomBy(factor) {
+    if (factor) this.mainView.zoomBy(factor);
+    else for (const view of [this.stage, this.pitch.view, this.linked?.stage]) view?.reset();
+    this.redraw();
+  }
+
+  toggleFullScreen() {
+    if (this.root.matches(":fullscreen")) document.exitFullscreen();
+    else this.root.requestFullscreen();
+  }
+
+  setOption(name, value) {
+    this.options[name] = value;
+    this.#changed();
+  }
+
+  toggleLayer(index) {
+    this.layers[index].visible = !this.layers[index].visible;
+    this.#changed();
+  }
+
+  toggleGroup(group) {
+    if (!this.shapes.hidden.delete(group)) this.shapes.hidden.add(group);
+    this.#changed();
+  }
+
+  /** Of the rows that `accepts`, the nearest in the first visible layer that has any. */
+  nearest(accepts, distance) {
+    for (const layer of this.layers.filter((each) => each.visible)) {
+      const rows = layer.rows(this.clock.frame).filter((row) => row.track >= 0 && accepts(row));
+      if (rows.length) return { layer, track: rows.sort((a, b) => distance(a) - distance(b))[0].track };
+    }
+    return null;
+  }
+
+  choose(hit, second = false) {
+    const { selection } = this;
+    if (second && selection) {
+      if (hit?.layer === selection.layer && hit.track !== selection.track) selection.other = hit.track;
+    } else {
+      this.selection = hit && { ...hit, other: null };
+      if (hit) this.stage.follow(FOLLOWED_PIXELS, true);
+      else this.stage.release();
+    }
+    this.#changed();
+  }
+
+  hover(hit, canvas) {
+    canvas.classList.toggle("pointing", Boolean(hit));
+    if (hit?.layer === this.#hovered?.layer && hit?.track === this.#hovered?.track) return;
+    this.#hovered = hit;
+    this.redraw();
+  }
+
+  isSelected(layer, track) {
+    return this.selection?.layer === layer && (this.selection.track === track || this.selection.other === track);
+  }
+
+  isHovered(layer, track) {
+    return this.#hovered?.layer === layer && this.#hovered.track === track;
+  }
+
+  /** Opacity: what the viewer is looking at, and errors, stand out from the rest. */
+  emphasis(layer, row) {
+    const main = this.isSelected(layer, row.track) || layer.spec.single || row.kind === "ball" || layer.isError(row);
+    return (main ? 1 : this.selection ? 0.55 : 1) * (row.faint ? 0.8 : 1);
+  }
+
+  allows({ needs, enabled }) {
+    const selected = this.selection?.layer === this.layers[0] && this.selection ? 1 + (this.selection.other !== null) : 0;
+    return enabled && selected >= needs;
+  }
+
+  act(action) {
+    if (!this.allows(action)) return;
+    this.#send();
+    this.setTriggerValue("action", action.name);
+  }
+
+  redraw() {
+    this.#request ||= requestAnimationFrame(() => this.draw());
+  }
+
+  draw() {
+    cancelAnimationFrame(this.#request);
+    this.#request = 0;
+    const { clock } = this;
+    if (!this.root.isConnected) return;
+    this.stage.draw();
+    this.pitch.draw();
+    this.linked?.follow(clock);
+    this.timeline.show(clock.target, clock.loop);
+    this.controls.tick();
+    if (this.#wasPlaying && !clock.playing) this.#report();
+    this.#wasPlaying = clock.playing;
+    const shown = clock.picture || !this.data.footage ? clock.frame : "";
+    Object.assign(this.root.dataset, { frame: shown, playing: clock.playing, track: this.selection?.track ?? "" });
+  }
+
+  #openClock(frame) {
+    const { clip, footage } = this.data;
+    const speed = this.clock?.speed ?? 1;
+    // A new picture is drawn at once: waiting for the next animation frame could let the one after it overtake.
+    const onChange = (newPicture) => (newPicture === true ? this.draw() : this.redraw());
+    this.clock?.destroy();
+    this.clock = footage
+      ? new VideoClock(footage, clip.fps, clip.frameCount, onChange)
+      : new TimerClock(clip.fps, clip.frameCount, onChange);
+    this.clock.setSpeed(speed);
+    this.clock.seek(frame);
+  }
+
+  #openLinked(linked) {
+    if (this.linked && this.linked.url !== linked?.footage.url) {
+      this.linked.destroy();
+      this.linked = null;
+    }
+    if (!linked) return;
+    this.linked ??= new LinkedView(this, linked);
+    this.linked.update(linked, this.data.palette);
+    if (!this.linked.stage.root.parentNode) this.panels.append(this.linked.stage.root);
+  }
+
+  #follow({ frame, track, layer, other, play, loop, zoom }) {
+    const { clock, stage } = this;
+    clock.pause();
+    clock.loop = loop && [clamp(loop[0], 0, clock.frameCount - 1), clamp(loop[1], 1, clock.frameCount)];
+    this.selection = track !== null && this.layers[layer] ? { layer: this.layers[layer], track, other } : null;
+    if (Array.isArray(zoom)) stage.showBox(zoom);
+    else if (this.selection) stage.follow(zoom ? REPLAYED_PIXELS : 0, !zoom);
+    else stage.release();
+    clock.seek(frame);
+    this.root.dataset.cueFrame = clock.target;
+    if (play) clock.play();
+  }
+
+  #followAddress() {
+    const query = new URLSearchParams(location.search);
+    if ((query.get("clip") ?? this.data.clip.id) !== this.data.clip.id) return;
+    const number = (name) => (/^\d+$/.test(query.get(name)) ? Number(query.get(name)) : null);
+    this.#follow({ frame: number("frame") ?? 0, track: number("track"), layer: 0, other: null, loop: null });
+    if (this.selection) this.stage.follow(FOLLOWED_PIXELS, true);
+  }
+
+  #scrub(frame, { track, scrubbing }) {
+    // Dragging faster than frames arrive would show none of them, so a seek under way is let finish.
+    clearTimeout(this.#scrubTimer);
+    if (scrubbing && this.clock.waiting) this.#scrubTimer = setTimeout(() => this.seek(frame), 80);
+    else this.seek(frame);
+    if (track != null && this.layers.length) this.choose({ layer: this.layers[0], track });
+  }
+
+  #changed() {
+    const { clip } = this.data;
+    this.stage.root.hidden = !this.hasPicture;
+    this.pitch.root.hidden = this.hasPicture && !(this.options.pitch && this.hasPitch);
+    for (const panel of [this.stage, this.pitch]) panel.badges.replaceChildren();
+    const badges = [clip.simulated && "Simulated", this.data.condition, this.data.problem ?? (!this.data.footage && this.hasPicture && "No video")];
+    (this.hasPicture ? this.stage : this.pitch).badges.append(...badges.filter(Boolean).map((text) => element("span", "badge", text)));
+    this.controls.rebuild();
+    this.#arrange();
+    this.#report();
+    this.redraw();
+  }
+
+  #arrange() {
+    const shape = ({ width, height }) => width / height;
+    const panels = [
+      [this.stage.root, shape(this.data.clip)],
+      ...(this.linked ? [[this.linked.stage.root, shape(this.linked.stage.clip)]] : []),
+      [this.pitch.root, shape(pitchWorld(this.data.pitch))],
+    ];
+    const full = this.root.matches(":fullscreen");
+    const room = innerHeight - this.deck.offsetHeight;
+    const tallest = full ? room : Math.min(this.data.height, Math.max(340, room - 90));
+    arrange(this.panels, panels.filter(([node]) => !node.hidden), tallest);
+  }
+
+  get #state() {
+    const { clock, selection } = this;
+    const layer = Math.max(0, this.layers.indexOf(selection?.layer));
+    return { frame: clock.target, playing: clock.playing, track: selection?.track ?? null, layer, other: selection?.other ?? null };
+  }
+
+  #report() {
+    clearTimeout(this.#reportTimer);
+    this.#reportTimer = setTimeout(() => {
+      if (!this.root.isConnected) return;
+      if (this.data.url) this.#writeAddress();
+      // While playing only a new selection is news: the frame moves on by itself.
+      const state = this.#state;
+      const names = state.playing ? ["track", "layer", "other"] : Object.keys(state);
+      if (this.data.listen && names.some((name) => state[name] !== this.#reported[name])) this.#send();
+    }, REPORT_AFTER_MS);
+  }
+
+  #send() {
+    this.#reported = this.#state;
+    this.setStateValue("position", { ...this.#state, serial: this.data.serial });
+  }
+
+  #writeAddress() {
+    const address = new URL(location.href);
+    const { frame, track, layer } = this.#state;
+    const values = { clip: this.data.clip.id, frame, track: layer === 0 ? track : null };
+    if (this.data.run && !address.searchParams.has("run")) values.run = this.data.run;
+    for (const [name, value] of Object.entries(values)) {
+      if (value === null) address.searchParams.delete(name);
+      else address.searchParams.set(name, value);
+    }
+    history.replaceState(history.state, "", address);
+  }
+}
+
+export default keptAlive(Player);
