@@ -1,0 +1,65 @@
+"""The text files of single-object benchmarks: a box a line, and a flag a frame."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from touchline.core.domain.errors import InputError
+from touchline.core.domain.limits import MAX_FRAMES
+from touchline.core.formats.atomic import atomic_path
+from touchline.core.formats.delimited import Numbers, column_key, read_numbers
+from touchline.core.formats.text import read_text
+
+_LARGEST = 1e9
+_COLUMNS = (("x", "x1", "left", "xmin"), ("y", "y1", "top", "ymin"), ("w", "width"), ("h", "height"))
+
+
+def read_boxes(path: Path) -> Numbers:
+    """Rows of x, y, width and height. A row's place is its frame, so nothing may be left out silently."""
+    text = read_text(path)
+    if text.count("\n") > MAX_FRAMES:
+        raise InputError(path, f"it has more than {MAX_FRAMES:,} rows, which is the limit.")
+    if nan := re.search(r'(?im)^[ \t"]*[-+]?nan\b', text):
+        raise InputError(
+            path, "NaN is not a box. Write 0,0,0,0 where there is none.", text.count("\n", 0, nan.end()) + 1
+        )
+    table = read_numbers(path)
+    if not len(table.values):
+        raise InputError(path, "the file holds no boxes.")
+    if (width := table.values.shape[1]) != 4:
+        raise InputError(path, f"expected x, y, width and height, but found {width} columns.", int(table.lines[0]))
+    names = [column_key(cell) for cell in table.header[-1] if cell] if table.header else []
+    if len(names) == 4 and any(
+        name in sum(_COLUMNS, ("x2", "xmax", "right")) and name not in own
+        for name, own in zip(names, _COLUMNS, strict=True)
+    ):
+        raise InputError(path, f"the columns must be x, y, width and height, but the header says {', '.join(names)}.")
+    table.refuse(~(np.abs(table.values) < _LARGEST).all(axis=1), "expected four finite numbers: x, y, width, height.")
+    return table
+
+
+def read_result(path: Path, frame_count: int) -> np.ndarray:
+    """A tracker's boxes for a sequence of `frame_count` frames. There may be more rows than that, or fewer."""
+    table = read_boxes(path)
+    table.refuse((table.values[:, 2:] < 0).any(axis=1), "the width or height is negative.")
+    gaps = np.flatnonzero(np.diff(table.lines) > 1)
+    if len(gaps) and len(table.values) < frame_count:
+        cause = "this row is empty, which would move every later box to another frame. Write 0,0,0,0 for a lost target."
+        raise InputError(path, cause, int(table.lines[gaps[0]]) + 1)
+    return table.values
+
+
+def write_result(path: Path, boxes: np.ndarray) -> None:
+    with atomic_path(path) as partial:
+        np.savetxt(partial, np.round(boxes, 2) + 0.0, fmt="%.10g", delimiter=",")
+
+
+def read_flags(path: Path, frame_count: int) -> np.ndarray:
+    text = read_text(path)
+    if wrong := re.search(r'[^\s,;"01][^\s,;]*|[01][^\s,;"]+', text):
+        raise InputError(path, f"a flag is 0 or 1, not {wrong[0][:20]!r}.", text.count("\n", 0, wrong.start()) + 1)
+    flags = np.array(re.findall("[01]", text)) == "1"
+    if len(flags) != frame_count:
+        raise InputError(path, f"it has {len(flags)} flags, but the annotation has {frame_count} boxes.")
+    return flags
