@@ -103,6 +103,8 @@ class Origin(StrEnum):
     TRUTH = "truth"
     TRACKED = "tracked"
     IMPORTED = "imported"
+    TARGET = "target"
+    """The labels of one target, which the multi-object pages leave alone."""
     FOLLOWED = "followed"
 
 

@@ -112,8 +112,13 @@ class Jobs:
         )
 
     def retry(self, job_id: str) -> Job:
-        job = self.get(job_id)
-        return self.submit(job.task, job.title, job.params, clip=job.clip, lane=job.lane)
+        self._catalogue.execute(
+            "UPDATE jobs SET state = 'queued', crashes = 0, error = '' WHERE id = ? AND state = 'failed'", job_id
+        )
+        return self.get(job_id)
+
+    def forget(self, job_id: str) -> None:
+        self._catalogue.execute(f"DELETE FROM jobs WHERE id = ? AND NOT {_ACTIVE}", job_id)
 
     def claim(self, lane: Lane, worker: str) -> Job | None:
         waiting = "state = 'queued' AND lane = ? ORDER BY background, rowid LIMIT 1"

@@ -1,7 +1,7 @@
 """Bringing clips into the workspace. Users' files are read where they lie, and never changed."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -80,14 +80,23 @@ def add_path(
     return added
 
 
-def keep_upload(workspace: Workspace, name: str, content: BinaryIO, batch: str | None = None) -> Path:
-    """Store an uploaded file under its own name. Files of one `batch` share a folder."""
-    path = (
-        _uploads(workspace) / (batch or new_id()) / (Path(name.replace("\\", "/")).name.lstrip(".")[-150:] or "upload")
+def upload_name(name: str) -> str:
+    """The name that a browser sent, as a bare file name."""
+    return (
+        Path(name.replace("\\", "/").replace("\0", "")).name.encode()[-200:].decode(errors="ignore").lstrip(".")
+        or "upload"
     )
-    with atomic_path(path) as partial, partial.open("wb") as stored:
-        shutil.copyfileobj(content, stored)
-    return path
+
+
+def keep_uploads(workspace: Workspace, files: Mapping[str, BinaryIO]) -> Path:
+    """Store uploaded files, by name, in a folder of their own."""
+    folder = _uploads(workspace) / new_id()
+    with atomic_path(folder) as partial:
+        partial.mkdir()
+        for name, content in files.items():
+            with (partial / upload_name(name)).open("wb") as stored:
+                shutil.copyfileobj(content, stored)
+    return folder
 
 
 def discard_uploads(workspace: Workspace, folder: Path) -> None:

@@ -1,0 +1,54 @@
+"""What the workspace holds on disk, and clearing what can be made again."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from touchline.core.domain.errors import TouchlineError
+from touchline.core.formats.atomic import PARTIAL_PREFIX, remove
+from touchline.core.workspace.jobs import State
+from touchline.core.workspace.store import Workspace
+
+_ABANDONED_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Usage:
+    """In bytes."""
+
+    catalogue: int
+    runs: int
+    uploads: int
+    other: int
+    caches: int
+
+
+def usage(workspace: Workspace) -> Usage:
+    runs = sum(_size(workspace.files(run.id)) for run in workspace.runs())
+    uploads = _size(workspace.files("uploads"))
+    other = _size(workspace.files("")) - runs - uploads
+    return Usage(workspace.catalogue.path.stat().st_size, runs, uploads, other, _size(workspace.cache("")))
+
+
+def clear_caches(workspace: Workspace) -> None:
+    """Also removes what a killed process left half written."""
+    if any(job.state is State.RUNNING for job in workspace.jobs.active()):
+        raise TouchlineError("A job is using the caches. Clear them when it has ended, or cancel it.")
+    remove(workspace.cache(""))
+    for partial in list(workspace.files("").rglob(f"{PARTIAL_PREFIX}*")):
+        with suppress(FileNotFoundError):
+            if time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS:
+                remove(partial)
+
+
+def _size(folder: Path) -> int:
+    return sum(_file_sizes(folder))
+
+
+def _file_sizes(folder: Path) -> Iterator[int]:
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):
+            if path.is_file():
+                yield path.stat().st_size

@@ -1,0 +1,46 @@
+"""What is stored, and what has run."""
+
+import shutil
+from datetime import datetime
+
+import polars as pl
+import streamlit as st
+from rich.filesize import decimal
+
+from touchline.core.workspace.allowed import allowed_folders
+from touchline.core.workspace.storage import clear_caches, usage
+from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.jobs import show_jobs
+from touchline.dashboard.widgets.page import header, plain
+
+header("Workspace", "What Touchline stores, and the work that it has done.")
+used = usage(workspace())
+parts = [
+    ("Runs and labels", used.runs, "Every run's tracks, and the ground truth."),
+    ("Uploads", used.uploads, "Videos added through the browser. Each goes when its clip is deleted."),
+    ("Catalogue", used.catalogue, "Clips, names, edits, bookmarks and calibrations."),
+    ("Models and results", used.other, "Models that you trained, the demo's videos, and other results."),
+    ("Caches", used.caches, "Detections, playback copies, scores and exports. They are made again when needed."),
+    ("Free on this disk", shutil.disk_usage(workspace().root).free, None),
+]
+for column, (name, size, meaning) in zip(st.columns(len(parts)), parts, strict=True):
+    column.metric(name, decimal(size), help=meaning, border=True)
+with st.container(horizontal=True, vertical_alignment="center"):
+    folders = ", ".join(map(str, allowed_folders())) or "none"
+    st.caption(plain(f"Stored in {workspace().root}. Folders open to the browser: {folders}."))
+    st.button(
+        "Clear the caches", icon=":material/mop:", on_click=clear_caches, args=[workspace()], disabled=not used.caches
+    )
+
+st.subheader("Jobs", anchor=False)
+show_jobs(background=True)
+if ended := [job for job in workspace().jobs.recent(limit=200) if not job.active]:
+    history = {
+        "Job": [job.title for job in ended],
+        "Outcome": [job.state.capitalize() for job in ended],
+        "Ended": [datetime.fromtimestamp(job.finished or job.created).strftime("%d %b %H:%M:%S") for job in ended],
+        "Cause": [job.error for job in ended],
+    }
+    st.dataframe(pl.DataFrame(history), hide_index=True)
+else:
+    st.caption("No job has ended yet.")

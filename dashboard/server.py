@@ -1,0 +1,92 @@
+"""Starts Streamlit with safe settings, the player's routes and the workers."""
+
+import os
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib.resources import files
+from urllib.parse import quote
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from touchline.core.domain.errors import TouchlineError
+from touchline.core.domain.limits import MAX_UPLOAD_MB
+from touchline.core.workspace.supervisor import start_workers
+from touchline.dashboard.app import show_app, show_failure
+from touchline.dashboard.context import workspace
+from touchline.dashboard.guard import Access, Guard, is_loopback
+
+_SETTINGS = {
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "global.developmentMode": False,
+    "logger.hideWelcomeMessage": True,
+    "runner.magicEnabled": False,
+    # A full collection after every click costs more than the click, once the scientific libraries are loaded.
+    "runner.postScriptGC": False,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "server.maxUploadSize": MAX_UPLOAD_MB,
+    "theme.base": str(files("touchline.assets") / "theme.toml"),
+}
+
+
+def access_rules(host: str, token: str | None, host_names: Sequence[str]) -> Access:
+    """Off loopback, or under another name such as a proxy's, there is always a token."""
+    names = {name.lower() for name in host_names}
+    if is_loopback(host) and not names:
+        return Access(token or None)
+    return Access(
+        token or secrets.token_urlsafe(24), frozenset({*names, host.lower(), socket.gethostname().lower()}), False
+    )
+
+
+def serve(host: str, port: int, access: Access, demo: bool, ray_address: str | None) -> None:
+    _check_port(host, port)
+    shown_host = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, f"[{host}]" if ":" in host else host)
+    url = f"http://{shown_host}:{port}/" + (f"?token={quote(access.token)}" if access.token else "")
+
+    @asynccontextmanager
+    async def lifespan(app: st.App) -> AsyncIterator[None]:
+        print(f"Touchline is at {url}\nWorkspace: {workspace().root}", flush=True)
+        if sys.stdout.isatty() and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}):
+            threading.Timer(0.5, webbrowser.open, [url]).start()
+        yield
+
+    if demo:
+        from touchline.core.workspace.demo import start_demo  # TEMP
+
+        start_demo(workspace())
+    start_workers(workspace(), ray_address)
+    import importlib.util  # TEMP
+
+    routes = (
+        importlib.import_module("touchline.dashboard.routes").routes
+        if importlib.util.find_spec("touchline.dashboard.routes")
+        else lambda _: []
+    )  # TEMP
+    app = st.App(
+        show_app,
+        routes=routes(workspace()),
+        middleware=[Middleware(Guard, access=access)],
+        lifespan=lifespan,
+        on_script_error=show_failure,
+    )
+    # Naming an address for the browser keeps Streamlit from asking the internet for this machine's.
+    app.run(config=_SETTINGS | {"server.address": host, "server.port": port, "browser.serverAddress": shown_host})
+
+
+def _check_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise TouchlineError(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
+        ) from error

@@ -1,0 +1,24 @@
+"""Showing a chart, and hearing which mark was clicked."""
+
+from collections.abc import Callable
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+_CONFIG = {"displayModeBar": False}
+
+
+def show_chart(figure: go.Figure, key: str, on_click: Callable[[Any], None] | None = None) -> None:
+    """`on_click` gets the clicked point's `customdata` before the page reruns."""
+
+    def clicked() -> None:
+        points = st.session_state[key].selection.points
+        if on_click and points and (data := points[0].get("customdata")) is not None:
+            # Rows of a NumPy array arrive as objects keyed by position.
+            on_click(list(data.values()) if isinstance(data, dict) else data)
+
+    if on_click:
+        st.plotly_chart(figure, key=key, config=_CONFIG, on_select=clicked, selection_mode="points")
+    else:
+        st.plotly_chart(figure, key=key, config=_CONFIG)
