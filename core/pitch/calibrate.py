@@ -1,23 +1,206 @@
-"""Calibrating a video in one call."""
+"""Calibrating a video: from marked points or with none, snapped to the lines, and followed through the clip."""
 
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
-import cv2
+import numpy as np
+from pydantic import BaseModel
 
-from touchline.core.domain.calibration import Calibration
-from touchline.core.domain.errors import InputError
+from touchline.core.domain.calibration import Calibration, Keypoints
+from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.pitch import Pitch
-from touchline.core.domain.progress import Progress, silent
+from touchline.core.domain.progress import Progress, portion, silent
 from touchline.core.formats.keypoints import read_keypoints
-from touchline.core.video.source import Video
+from touchline.core.pitch.find_pitch import find_pitch, turned_like
+from touchline.core.pitch.follow_camera import Follower, camera_is_still, working_size
+from touchline.core.pitch.landmark_fit import (
+    DisagreementError,
+    KeypointError,
+    LandmarkFit,
+    fit_landmarks,
+    misses_in_metres,
+)
+from touchline.core.pitch.painted_lines import Picture, agreement, holding, marking_samples, snap
+from touchline.core.pitch.projection import Freedom, Projection, Sightings
+from touchline.core.video.source import Size, Video
+
+_REACHES = (0.015, 0.04)
+"""How far from the marked points lines are looked for, as shares of the pitch's length: near first."""
+_WELL_FOUND = 0.7
+_SEARCHED_FRAMES = 5
+_MOST_POINTS_FOR_A_LINE_VOTE = 8
+
+
+class Report(BaseModel, frozen=True):
+    """How a calibration was made and how good it is. Errors are medians in metres."""
+
+    frame: int = 0
+    points: int = 0
+    outvoted: tuple[str, ...] = ()
+    left_out_error: float | None = None
+    """At marked points that were kept out of the fit to the others."""
+    snapped: bool = False
+    lines_found: float = 0.0
+    """The share of the projected lines that lie on paint."""
+    line_error: float | None = None
+    """From the projected lines to the painted ones."""
+    snap_shift: float | None = None
+    """From the marked points to where the snapped fit puts them."""
+    moving: bool = False
+    lost: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def error(self) -> float | None:
+        """The one figure to show. None for four points and no lines, which leave nothing to check against."""
+        return self.line_error if self.snapped else self.left_out_error
+
+
+@dataclass(frozen=True, eq=False)
+class FrameFit:
+    projection: Projection
+    report: Report
+
+
+class PitchNotFoundError(TouchlineError):
+    def __init__(self) -> None:
+        super().__init__(
+            "No whole pitch was found from above in this video. Check the sport and the pitch size, or mark four or "
+            "more landmarks instead."
+        )
 
 
 def calibrate(
-    video: Video, pitch: Pitch, keypoints: Path, *, stop: int | None = None, progress: Progress = silent
+    video: Video, pitch: Pitch, keypoints: Path | None = None, *, stop: int | None = None, progress: Progress = silent
 ) -> Calibration:
-    """Calibrate from a keypoints file, for the frames before `stop`."""
-    marked = read_keypoints(keypoints, pitch)
-    homography, _ = cv2.findHomography(marked.points, marked.pixels, cv2.RANSAC, video.width / 200)
-    if homography is None:
-        raise InputError(keypoints, "its points lie on one line.")
-    return Calibration.fixed(homography)
+    """Calibrate the frames before `stop` from a keypoints file. Without one, find the pitch from above."""
+    return calibrate_from_file(video, pitch, keypoints, stop=stop, progress=progress)[0]
+
+
+def calibrate_from_file(
+    video: Video,
+    pitch: Pitch,
+    keypoints: Path | None,
+    *,
+    frame: int = 0,
+    use_lines: bool = True,
+    stop: int | None = None,
+    progress: Progress = silent,
+) -> tuple[Calibration, Report]:
+    marks = {frame: read_keypoints(keypoints, pitch)} if keypoints else {}
+    try:
+        return calibrate_video(video, pitch, marks, use_lines=use_lines, stop=stop, progress=progress)
+    except (KeypointError, PitchNotFoundError) as error:
+        raise InputError(keypoints or video.path, str(error)[0].lower() + str(error)[1:]) from error
+
+
+def calibrate_video(
+    video: Video,
+    pitch: Pitch,
+    marks: Mapping[int, Keypoints],
+    *,
+    use_lines: bool = True,
+    stop: int | None = None,
+    progress: Progress = silent,
+) -> tuple[Calibration, Report]:
+    """`marks` are by frame. More than one frame helps a moving camera over cuts; with none, the pitch is looked for."""
+    stop = max(min(stop or video.frame_count, video.frame_count), max(marks, default=0) + 1)
+    progress(0, "Fitting the pitch")
+    fits = {frame: fit_frame(video.frame(frame), pitch, points, use_lines) for frame, points in sorted(marks.items())}
+    fits = fits or _found(video, pitch, stop)
+    frame, best = max(fits.items(), key=lambda item: (item[1].report.lines_found, item[1].report.points))
+    report = best.report.model_copy(update={"frame": frame})
+    if camera_is_still(video, frame, best.projection, stop, portion(progress, 0.05, 0.3)):
+        return best.projection.calibration(), report
+
+    # One frame cannot tell uneven ground from its own perspective, so a camera that moves is given a flat pitch.
+    flat = _refitted(replace(best.projection, unevenness=None), best.projection, Freedom.LENS)
+    starts = {
+        index: _refitted(replace(flat, homography=fit.projection.homography), fit.projection)
+        for index, fit in fits.items()
+    }
+    follower = Follower(video, stop, _seen_from_above(flat), report.snapped, portion(progress, 0.3, 1))
+    for start, end in pairwise([*starts, stop]):
+        follower.follow(start, starts[start], end - 1)
+    for end, start in pairwise([-1, *starts]):
+        if start > end + 1 and np.isnan(follower.homographies[start - 1, 0, 0]):
+            follower.follow(start, starts[start], end + 1)
+    calibration = flat.calibration(follower.homographies)
+    line_error = float(np.median(follower.line_errors)) if follower.line_errors else report.line_error
+    changes = {"moving": True, "lost": tuple(calibration.lost()), "line_error": line_error}
+    return calibration, report.model_copy(update=changes)
+
+
+def fit_frame(frame_rgb: np.ndarray, pitch: Pitch, marks: Keypoints, use_lines: bool = True) -> FrameFit:
+    """Fit one full-size frame to marked points, then to the painted lines where those bear the result out."""
+    size = frame_rgb.shape[1], frame_rgb.shape[0]
+    picture = Picture.of(frame_rgb, size)
+    fit = _outvoting(marks, pitch, size, picture) if use_lines else fit_landmarks(marks, pitch, size)
+    projection, verdict = fit.projection, agreement(fit.projection, picture)
+    report = Report(points=len(marks), outvoted=fit.outvoted, left_out_error=fit.left_out_error())
+    if use_lines:
+        snapped = _onto_lines(fit, picture)
+        if (after := agreement(snapped, picture)).confirmed and after.share > verdict.share - 0.03:
+            shift = float(np.median(misses_in_metres(snapped, fit.agreeing)))
+            projection, verdict = snapped, after
+            report = report.model_copy(update={"snapped": True, "snap_shift": shift})
+    return FrameFit(projection, report.model_copy(update={"lines_found": verdict.share, "line_error": verdict.metres}))
+
+
+def _outvoting(marks: Keypoints, pitch: Pitch, size: Size, picture: Picture) -> LandmarkFit:
+    """Where the points are too few to outvote a wrong one, the painted lines get the casting vote."""
+    try:
+        return fit_landmarks(marks, pitch, size)
+    except DisagreementError:
+        votes = []
+        for wrong in range(len(marks) if len(marks) <= _MOST_POINTS_FOR_A_LINE_VOTE else 0):
+            with suppress(KeypointError):
+                fit = fit_landmarks(marks.select(np.arange(len(marks)) != wrong), pitch, size)
+                share = agreement(snap(fit.projection, picture, fit.sightings, _REACHES[0]), picture).share
+                votes.append((share, replace(fit, outvoted=(*fit.outvoted, marks.names[wrong]))))
+        if not votes or (winner := max(votes, key=lambda vote: vote[0]))[0] < _WELL_FOUND:
+            raise
+        return winner[1]
+
+
+def _onto_lines(fit: LandmarkFit, picture: Picture) -> Projection:
+    """Search wider only while the lines are not well found, since a wide search can take the wrong ones."""
+    start, tried = fit.projection, []
+    for reach in _REACHES:
+        tried.append(snap(start, picture, fit.sightings, reach, Freedom.GROUND))
+        if agreement(tried[-1], picture).share >= _WELL_FOUND:
+            return tried[-1]
+    # Points marked at another moment of a drone's flight can be many metres off, but still say which end is which.
+    if _seen_from_above(start) and (found := find_pitch(picture, start.pitch, start.size)):
+        return turned_like(found, start)
+    return tried[0]
+
+
+def _found(video: Video, pitch: Pitch, stop: int) -> dict[int, FrameFit]:
+    """The first of a few frames that shows the whole pitch: a drone may still be climbing on the first."""
+    size = video.width, video.height
+    for frame in np.unique(np.arange(_SEARCHED_FRAMES) * stop // _SEARCHED_FRAMES).tolist():
+        picture = Picture.of(video.frame(frame, working_size(video)), size)
+        if projection := find_pitch(picture, pitch, size):
+            verdict = agreement(projection, picture)
+            return {
+                frame: FrameFit(projection, Report(snapped=True, lines_found=verdict.share, line_error=verdict.metres))
+            }
+    raise PitchNotFoundError
+
+
+def _refitted(start: Projection, like: Projection, freedom: Freedom = Freedom.PERSPECTIVE) -> Projection:
+    """`start` made to show the pitch where `like` does, above all along the lines, where `like` is surest."""
+    points = marking_samples(like.pitch)[0][::5]
+    points = points[like.shows(like.to_image(points))]
+    lines = Sightings.of_points(points, like.to_image(points), 2 * like.pixel)
+    return start.refined(lines.plus(holding(like, 6 * like.pixel)(0)), freedom)
+
+
+def _seen_from_above(projection: Projection) -> bool:
+    """Whether a metre is about as long in the picture one way as the other, as only a top view makes it."""
+    _, slopes = projection.with_slopes(np.zeros((1, 2)))
+    longest, shortest = np.linalg.svd(np.nan_to_num(slopes[0]), compute_uv=False)
+    return bool(shortest > 0.7 * longest)

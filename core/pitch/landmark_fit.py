@@ -1,0 +1,153 @@
+"""A projection from marked points: wrong ones are outvoted, and a set that cannot fix a pitch is refused."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from touchline.core.domain.calibration import Keypoints
+from touchline.core.domain.errors import TouchlineError
+from touchline.core.domain.pitch import Pitch
+from touchline.core.pitch.projection import Freedom, Projection, Sightings
+from touchline.core.video.source import Size
+
+FEWEST_POINTS = 4
+POINTS_FOR_LENS = 7
+POINTS_FOR_GROUND = 8
+_AGREEMENT = 12.0
+"""How far a point may lie from the others' fit, in pixels at 1080p."""
+_BENDS = (0.0, 0.1, -0.07, -0.15, -0.25, -0.4, -0.55, -0.7, -0.9, -1.15, -1.5, -2.0, -2.7)
+_CLICK_SPREAD, _PLACE_SPREAD = 0.4, 0.001
+"""How far a good point is off: in pixels at 1080p, and on the ground as a share of the pitch's length."""
+_FOLDS = 10
+_NO_VIEW = "These points cannot be a view of a flat pitch. Check that two have not been swapped."
+
+
+class KeypointError(TouchlineError):
+    """Points from which no calibration can be made."""
+
+
+class DisagreementError(KeypointError):
+    """Some point is wrong, and there are too few others to say which."""
+
+
+@dataclass(frozen=True, eq=False)
+class LandmarkFit:
+    projection: Projection
+    agreeing: Keypoints
+    outvoted: tuple[str, ...]
+
+    def sightings(self, least_spread: float = 0.0) -> Sightings:
+        sightings = _sightings(self.projection, self.agreeing)
+        return sightings._replace(spreads=np.maximum(sightings.spreads, least_spread))
+
+    def left_out_error(self) -> float | None:
+        """The median miss in metres at points that were kept out of the fit. None where none can be spared."""
+        marks, folds, errors = self.agreeing, min(_FOLDS, len(self.agreeing)), []
+        for fold in range(folds):
+            out = np.arange(len(marks)) % folds == fold
+            rest = marks.select(~out)
+            if len(rest) >= FEWEST_POINTS and _fixes_a_plane(rest.points):
+                fit = _settled(replace(self.projection, unevenness=None), rest)
+                errors.append(misses_in_metres(fit, marks.select(out)))
+        return float(np.median(np.concatenate(errors))) if errors else None
+
+
+def fit_landmarks(marks: Keypoints, pitch: Pitch, size: Size) -> LandmarkFit:
+    _check(marks, size)
+    start, agrees = _consensus(marks, pitch, size)
+    fit = _settled(start, marks.select(agrees))
+    # Points that only looked wrong before the lens and the ground were known get their vote back.
+    if (regained := ~agrees & (_misses(fit, marks) < _AGREEMENT * fit.pixel)).any():
+        agrees = agrees | regained
+        fit = _settled(fit, marks.select(agrees))
+    if not np.isfinite(_misses(fit, marks)[agrees]).all():
+        raise KeypointError(_NO_VIEW)
+    return LandmarkFit(fit, marks.select(agrees), marks.select(~agrees).names)
+
+
+def misses_in_metres(projection: Projection, marks: Keypoints) -> np.ndarray:
+    found = projection.calibration().to_pitch(marks.pixels)
+    return np.nan_to_num(np.linalg.norm(found - marks.points, axis=1), nan=projection.pitch.length)
+
+
+def _settled(fit: Projection, marks: Keypoints) -> Projection:
+    """The tolerance narrows by stages, since a robust loss would give up on a point that starts far off."""
+    freedom = Freedom.LENS if len(marks) >= POINTS_FOR_LENS else Freedom.PERSPECTIVE
+    for looseness in (8, 3, 1):
+        sightings = _sightings(fit, marks)
+        fit = fit.refined(sightings._replace(spreads=sightings.spreads * looseness), freedom, rounds=20)
+        freedom = Freedom.GROUND if len(marks) >= POINTS_FOR_GROUND else freedom
+    return fit
+
+
+def _sightings(projection: Projection, marks: Keypoints) -> Sightings:
+    """A point is off by a slip of the hand and by some centimetres on the ground, which near the camera are many pixels."""
+    _, slopes = projection.with_slopes(marks.points)
+    axes, densities, _ = np.linalg.svd(np.nan_to_num(slopes))
+    spreads = np.hypot(_CLICK_SPREAD * max(1, projection.pixel), _PLACE_SPREAD * projection.pitch.length * densities)
+    both = Sightings.of_points(marks.points, marks.pixels, 0)
+    return both._replace(directions=axes.transpose(0, 2, 1).reshape(-1, 2), spreads=spreads.ravel())
+
+
+def _check(marks: Keypoints, size: Size) -> None:
+    if len(marks) < FEWEST_POINTS:
+        raise KeypointError(f"A calibration needs at least {FEWEST_POINTS} points, and there are {len(marks)}.")
+    for values, tolerance, what in ((marks.points, 0.01, "place on the pitch"), (marks.pixels, 0.5, "pixel")):
+        repeats = np.argwhere(np.triu(np.linalg.norm(values[:, None] - values, axis=-1) < tolerance, 1))
+        if len(repeats):
+            first, second = (marks.names[index] for index in repeats[0])
+            raise KeypointError(f"Two points are repeated: {first} and {second} are at the same {what}.")
+    if not _fixes_a_plane(marks.points) or not _fixes_a_plane(marks.pixels):
+        raise KeypointError(
+            "The points are collinear: all of them, or all but one, lie on one line. Add points away from that line."
+        )
+    if (np.abs(marks.pixels / size - 0.5) > 0.5).any(axis=1).mean() > 0.5:
+        raise KeypointError(f"Most points lie outside the {size[0]}x{size[1]} picture. They belong to another video.")
+
+
+def _fixes_a_plane(points: np.ndarray) -> bool:
+    """Whether four of the points have no three on a line: then only the identity maps them all to themselves."""
+    centred = points - points.mean(axis=0)
+    _, extents, axes = np.linalg.svd(centred, full_matrices=False)
+    if extents[1] <= 0.004 * extents[0]:
+        return False
+    x, y = (centred @ axes.T / extents * np.sqrt(len(points))).T
+    one, zero = np.ones_like(x), np.zeros_like(x)
+    rows = [[x, y, one, zero, zero, zero, -x * x, -x * y], [zero, zero, zero, x, y, one, -x * y, -y * y]]
+    return bool(np.linalg.svd(np.hstack(rows).T, compute_uv=False)[-1] > 0.01)
+
+
+def _consensus(marks: Keypoints, pitch: Pitch, size: Size) -> tuple[Projection, np.ndarray]:
+    """The perspective and rough lens that most points agree with, and which those are."""
+    best: tuple[float, Projection, np.ndarray] | None = None
+    for bend in _BENDS if len(marks) >= POINTS_FOR_LENS else _BENDS[:1]:
+        fit = Projection(pitch, size, np.eye(3), (0.0, 0.0, bend))
+        tolerance, straight = _AGREEMENT * fit.pixel, fit.lens.straighten(marks.pixels)
+        if not np.isfinite(straight).all():
+            continue
+        homography, _ = cv2.findHomography(marks.points, straight, cv2.RANSAC, tolerance * (1 + 2 * abs(bend)))
+        if homography is None:
+            continue
+        fit = fit.moved(homography * np.sign(np.median(marks.points @ homography[2, :2] + homography[2, 2])))
+        if bend:
+            fit = fit.refined(Sightings.of_points(marks.points, marks.pixels, tolerance / 2), Freedom.LENS)
+        misses = _misses(fit, marks) / tolerance
+        agrees = misses < 1
+        # A bent lens has to explain more than one further point, or it would bend to fit a wrong one.
+        cost = np.square(np.minimum(misses, 1)).sum() + 1.2 * bool(bend)
+        if agrees.sum() >= FEWEST_POINTS and _fixes_a_plane(marks.points[agrees]) and (not best or cost < best[0]):
+            best = cost, fit, agrees
+    if best is None:
+        raise KeypointError(_NO_VIEW)
+    if len(marks) > FEWEST_POINTS and best[2].sum() <= max(FEWEST_POINTS, len(marks) / 2):
+        raise DisagreementError(
+            "The points disagree, and too few agree to tell which is wrong. Check them and the pitch size, or add more."
+        )
+    return best[1], best[2]
+
+
+def _misses(projection: Projection, marks: Keypoints) -> np.ndarray:
+    return np.nan_to_num(
+        np.linalg.norm(projection.to_image(marks.points) - marks.pixels, axis=1), nan=np.inf, posinf=np.inf
+    )
