@@ -53,8 +53,8 @@ class Playback:
         return segment_count(self.video.frame_count)
 
     def missing(self) -> list[int]:
-        present = {path.name for path in self.folder.glob("*.mp4")}
-        return [index for index in range(self.segments) if self._path(index).name not in present]
+        present = {int(path.stem) for path in self.folder.glob("[0-9]*.mp4")}
+        return [index for index in range(self.segments) if index not in present]
 
     def segment(self, index: int) -> Path:
         if not 0 <= index < self.segments:
@@ -119,9 +119,17 @@ def queue_playback(workspace: Workspace, clip: Clip, *, background: bool) -> Job
 
 def prepare_if_short(workspace: Workspace, clip: Clip) -> None:
     """A whole match is left to be encoded as it is watched: all of it would take the cores that tracking needs."""
-    short = clip.source is not None and SEGMENT_FRAMES < clip.frame_count <= _SHORT_FRAMES
-    if short and not source_problem(workspace, clip) and clip_playback(workspace, clip).missing():
+    if SEGMENT_FRAMES < clip.frame_count <= _SHORT_FRAMES and _incomplete(workspace, clip):
         queue_playback(workspace, clip, background=True)
+
+
+def worth_preparing(workspace: Workspace, clip: Clip) -> bool:
+    """Whether to offer what `prepare_if_short` leaves undone."""
+    return clip.frame_count > _SHORT_FRAMES and _incomplete(workspace, clip)
+
+
+def _incomplete(workspace: Workspace, clip: Clip) -> bool:
+    return bool(clip.source and not source_problem(workspace, clip) and clip_playback(workspace, clip).missing())
 
 
 def digest(*parts: object) -> str:

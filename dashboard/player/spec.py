@@ -45,7 +45,7 @@ class Layer:
 
     @property
     def is_truth(self) -> bool:
-        return self.run is not None and self.run.origin in (Origin.TRUTH, "target")
+        return self.run is not None and self.run.origin in (Origin.TRUTH, Origin.TARGET)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,116 @@
+"""A clip with its predicted boxes beside the ground truth, and the tools to mend them."""
+
+import streamlit as st
+
+from touchline.core.domain.clip import Clip, Moment, Run
+from touchline.core.workspace import playback, tracking
+from touchline.core.workspace.bookmarks import bookmarks
+from touchline.core.workspace.footage import source_problem
+from touchline.core.workspace.jobs import Job
+from touchline.core.workspace.views import load_tracks, predictions
+from touchline.dashboard.context import workspace
+from touchline.dashboard.player import Cue, Layer, Marker, show_player
+from touchline.dashboard.widgets.jobs import show_jobs
+from touchline.dashboard.widgets.mend import Mending
+from touchline.dashboard.widgets.page import empty_state, header, moment_link, plain
+from touchline.dashboard.widgets.pickers import pick_clip, pick_run
+from touchline.dashboard.widgets.run_form import run_controls
+
+PLAYER = "watch"
+HEIGHT = 720
+COLOURS = {"team": "Team", "identity": "Player"}
+
+
+def layers_of(clip: Clip, run: Run | None, colour: str) -> list[Layer]:
+    runs = [each for each in (run, workspace().truth(clip.id)) if each]
+    return [Layer(each, colour=colour if each is runs[0] else "team") for each in runs]
+
+
+def bookmark_markers(clip: Clip) -> list[Marker]:
+    return [Marker(mark.frame, mark.label) for mark in bookmarks(workspace(), clip.id)]
+
+
+@st.fragment(run_every=2)
+def show_early_tracks(clip: Clip, job: Job) -> None:
+    tracks = tracking.partial_tracks(workspace(), job)
+    layers, markers = layers_of(clip, None, "team"), []
+    if tracks is not None and len(tracks):
+        layers.insert(0, Layer(tracks, "Tracks so far", "identity", key=f"{job.id}-{len(tracks)}"))
+        markers = [Marker(tracks.table["frame"][0], "Tracked so far", stop=tracks.frame_count)]
+    show_player(workspace(), clip, layers, key=PLAYER, url=True, markers=markers, listen=False, height=HEIGHT)
+
+
+@st.fragment
+def show_mending(mending: Mending, colour: str) -> None:
+    mending.handle_keys()
+    picture, panel = st.columns([3.2, 1], gap="medium")
+    with picture:
+        layers = layers_of(mending.clip, mending.run, colour)
+        markers, actions = mending.markers(), mending.actions()
+        show_player(
+            workspace(), mending.clip, layers, key=PLAYER, url=True, markers=markers, actions=actions, height=HEIGHT
+        )
+    with panel, st.container(gap="xsmall"):
+        mending.show_panel()
+
+
+def show_run(clip: Clip, run: Run | None, colour: str) -> None:
+    cue = Cue(run.start) if run and run.start and "frame" not in st.query_params else None
+    layers, markers = layers_of(clip, run, colour), bookmark_markers(clip)
+    show_player(workspace(), clip, layers, key=PLAYER, cue=cue, url=True, markers=markers, listen=False, height=HEIGHT)
+
+
+def show_next_steps(clip: Clip, run: Run | None) -> None:
+    moment = Moment(clip=clip.id, run=run.id if run else None)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if run and workspace().truth(clip.id):
+            moment_link("See where it went wrong", moment, "errors", ":material/troubleshoot:")
+        if run or workspace().truth(clip.id):
+            moment_link("See it on the pitch", moment, "match", ":material/sports_soccer:")
+        if playback.worth_preparing(workspace(), clip):
+            note = "Long clips are prepared as you watch. Preparing all of it makes every jump instant."
+            if st.button("Prepare all for playback", type="tertiary", icon=":material/bolt:", help=note):
+                playback.queue_playback(workspace(), clip, background=False)
+                st.rerun()
+    for note in run.notes if run else ():
+        st.caption(plain(note))
+
+
+header("Watch", "What the tracker sees, beside the ground truth.")
+clips = workspace().clips()
+if not clips:
+    empty_state("No clips yet", "Add a video, and watch it being tracked here.")
+    st.stop()
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    clip = pick_clip(clips)
+    runs = predictions(workspace(), clip)
+    run = pick_run(clip, runs) if runs else None
+    has_teams = run is None or load_tracks(workspace(), run).table["team"].is_not_null().any()
+    colour = "team" if has_teams else "identity"
+    if run and has_teams:
+        colour = st.segmented_control("Colour by", COLOURS, default=colour, format_func=COLOURS.get, required=True)
+    mend = run is not None and st.toggle(
+        "Mend", key="mend", help="Review the tracker's doubts, and correct its tracks."
+    )
+    st.space("stretch")
+    problem = source_problem(workspace(), clip)
+    if run and clip.source and not problem:
+        with st.popover("Track again", icon=":material/replay:"):
+            run_controls([clip])
+
+jobs = show_jobs([tracking.TASK, playback.TASK], clip.id)
+job = next((job for job in jobs if job.task == tracking.TASK), None)
+with st.container():
+    if problem:
+        st.warning(plain(problem), icon=":material/link_off:")
+    elif clip.source and not run and not job:
+        run_controls([clip])
+
+if job and not mend:
+    show_early_tracks(clip, job)
+elif run and mend:
+    show_mending(Mending(clip, run, PLAYER), colour)
+else:
+    show_run(clip, run, colour)
+show_next_steps(clip, run)
