@@ -8,7 +8,7 @@ import polars as pl
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.limits import MAX_FRAMES, MAX_TRACKS
 from touchline.core.domain.sport import Kind
-from touchline.core.domain.tracks import BOX, NO_TRACK, Tracks
+from touchline.core.domain.tracks import BOX, KIND, NO_TRACK, Tracks
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.formats.delimited import Numbers, column_key, read_numbers
 from touchline.core.formats.track_file import TrackFile
@@ -30,7 +30,7 @@ _COLUMN_NAMES = (
 )
 
 
-def read_mot(path: Path, labels: bool = False) -> TrackFile:
+def read_mot(path: Path, labels: bool = False, frames: tuple[int, int] | None = None) -> TrackFile:
     """Read ground truth (`labels`) or predictions. A file that holds a frame 0 counts from 0, any other from 1."""
     numbers = read_numbers(path)
     if not len(numbers.values):
@@ -38,7 +38,7 @@ def read_mot(path: Path, labels: bool = False) -> TrackFile:
             raise InputError(path, "expected rows of frame, id, left, top, width, height, but found none.", 1)
         return TrackFile(Tracks.empty())
     values = _standard_columns(numbers)
-    _check(numbers, values)
+    _check(numbers, values, frames or (0, MAX_FRAMES))
     first_frame = min(1, int(values[:, 0].min()))
     columns = {
         "frame": values[:, 0] - first_frame,
@@ -46,7 +46,11 @@ def read_mot(path: Path, labels: bool = False) -> TrackFile:
         **dict(zip(BOX, values[:, 2:6].T, strict=True)),
     }
     columns |= _label_columns(values, "MOT20" in str(path)) if labels else _prediction_columns(values)
-    notes = (f"{path.name} counts frames from 0, so its frame 0 is taken as the first.",) if first_frame == 0 else ()
+    notes = (
+        (f"The {'ground truth' if labels else 'result'} counts frames from 0, so its frame 0 is aligned with frame 1.",)
+        if first_frame == 0
+        else ()
+    )
     return TrackFile(Tracks.of(**columns), first_frame, notes=notes)
 
 
@@ -93,7 +97,7 @@ def _standard_columns(numbers: Numbers) -> np.ndarray:
     return np.array([numbers.values[:, n] if n is not None and n < width else blank for n in places]).T
 
 
-def _check(numbers: Numbers, values: np.ndarray) -> None:
+def _check(numbers: Numbers, values: np.ndarray, used: tuple[int, int]) -> None:
     frames, ids = values[:, 0], values[:, 1]
     numbers.refuse(~np.isfinite(values[:, :6]).all(axis=1), "frame, id, left, top, width and height must all be given.")
     numbers.refuse((frames % 1 != 0) | (frames < 0), "the frame must be a whole number, 0 or more.")
@@ -101,7 +105,7 @@ def _check(numbers: Numbers, values: np.ndarray) -> None:
     numbers.refuse((ids % 1 != 0) | (ids < NO_TRACK) | (ids >= 2**31), "the ID must be a whole number from -1 to 2^31.")
     numbers.refuse((values[:, 4:6] < 0).any(axis=1), "a box cannot have a negative width or height.")
     keys = pl.Series(frames.astype(np.int64) << 32 | (ids.astype(np.int64) + 1))
-    repeated = ~keys.is_first_distinct().to_numpy() & (ids != NO_TRACK)
+    repeated = ~keys.is_first_distinct().to_numpy() & (ids != NO_TRACK) & (frames >= used[0]) & (frames <= used[1])
     row = repeated.argmax()
     numbers.refuse(repeated, f"ID {ids[row]:.0f} appears twice in frame {frames[row]:.0f}.")
     if len(ids) > MAX_TRACKS and len(np.unique(ids)) > MAX_TRACKS:
@@ -121,5 +125,7 @@ def _label_columns(values: np.ndarray, mot20: bool) -> dict[str, np.ndarray]:
 
 def _prediction_columns(values: np.ndarray) -> dict[str, np.ndarray | pl.Series]:
     scores, classes = values[:, 6], values[:, 7]
-    kinds = pl.Series([Kind.PLAYER.value, Kind.BALL.value]).gather((classes == _DETECTED_BALL).astype(np.uint32))
+    # Some trackers put a world coordinate in this column, which may happen to equal the ball's class.
+    is_ball = (classes == _DETECTED_BALL) & np.isin(classes, np.arange(-1, _LAST_CLASS + 1)).all()
+    kinds = pl.Series([Kind.PLAYER.value, Kind.BALL.value], dtype=KIND).gather(is_ball.astype(np.uint32))
     return {"score": np.where(scores == -1, np.nan, scores), "kind": kinds}

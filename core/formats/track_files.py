@@ -19,22 +19,29 @@ from touchline.core.formats.track_file import TrackFile
 TRACK_SUFFIXES = (".txt", ".csv", ".tsv", ".gz", ".parquet")
 
 
-def read_tracks(path: Path, labels: bool = False, pitch: Pitch | None = None) -> TrackFile:
-    """MOTChallenge text, SportsLabKit CSV, a TeamTrack trajectory window, or our own Parquet."""
+def read_tracks(
+    path: Path, labels: bool = False, pitch: Pitch | None = None, frames: tuple[int, int] | None = None
+) -> TrackFile:
+    """MOTChallenge text, SportsLabKit CSV, a TeamTrack trajectory window, or our own Parquet.
+
+    `frames` are the first and last that will be used, as the file numbers them. An ID may repeat in the others.
+    """
     if path.suffix.lower() == ".parquet":
         return read_parquet(path)
     if is_sportslabkit(path):
         return read_sportslabkit(path, pitch)
-    return read_trajectories([path]) if is_trajectory(path) else read_mot(path, labels)
+    return read_trajectories([path]) if is_trajectory(path) else read_mot(path, labels, frames)
 
 
-def read_truth(path: Path, teamtrack: bool = False, pitch: Pitch | None = None) -> TrackFile:
+def read_truth(
+    path: Path, teamtrack: bool = False, pitch: Pitch | None = None, frames: tuple[int, int] | None = None
+) -> TrackFile:
     """Ground truth, with kinds and teams where `gameinfo.ini` or TeamTrack's order of IDs gives them.
 
     `teamtrack` says that it is TeamTrack's although its path does not show it, as with an upload.
     """
     sequence = path.parent.parent if path.parent.name.lower() == "gt" and path.stem.lower() == "gt" else path
-    labels = read_tracks(path, labels=True, pitch=pitch)
+    labels = read_tracks(path, labels=True, pitch=pitch, frames=frames)
     if (sequence / "gameinfo.ini").is_file():
         return with_game_info(labels, sequence / "gameinfo.ini")
     plain = (

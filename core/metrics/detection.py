@@ -16,10 +16,9 @@ from touchline.core.metrics.mot.advice import misfit
 from touchline.core.metrics.mot.files import Notes, Reading, aligned
 from touchline.core.metrics.mot.match import on_distractors
 from touchline.core.metrics.mot.pairs import Boxes, Matching, similar_pairs
-from touchline.core.metrics.mot.protocol import Comparison, comparison
+from touchline.core.metrics.mot.protocol import PEOPLE, Comparison, comparison
 
 RECALLS = np.linspace(0, 1, 101)
-PEOPLE = "people"
 MAX_BOXES = 1_000_000  # the evaluator keeps about a kilobyte for each
 _COCO_DETECTIONS = 100
 
@@ -91,12 +90,9 @@ def pooled_detections(sequences: Sequence[Comparison], max_boxes: int = MAX_BOXE
         notes.append(f"With over {max_boxes:,} boxes, mAP is measured on one frame in {stride}.")
     by_class: dict[str, list[tuple[Tracks, Tracks]]] = {}
     for sequence in sequences:
-        for name, sides in (
-            {PEOPLE: (sequence.truth.people(), sequence.prediction.people())} | sequence.classes()
-        ).items():
-            by_class.setdefault(name, []).append(
-                _counted(*(side.where(pl.col("frame") % stride == 0) for side in sides))
-            )
+        for name in (PEOPLE, *sequence.classes):
+            sampled = (side.where(pl.col("frame") % stride == 0) for side in sequence.sides(name))
+            by_class.setdefault(name, []).append(_counted(*sampled))
     if any(each.prediction.table["score"].n_unique() == 1 < len(each.prediction) for each in sequences):
         notes.append("A prediction gives all its boxes the same confidence, so they are ranked in the file's order.")
     classes = {name: _precision(sides) for name, sides in by_class.items()}

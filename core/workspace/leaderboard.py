@@ -19,6 +19,7 @@ from touchline.core.domain.visibility import labels_of
 from touchline.core.metrics.mot import Matching, Outcome, Tally
 from touchline.core.metrics.mot.attributes import ATTRIBUTES, BOX_BREAKDOWNS
 from touchline.core.metrics.mot.errors import episodes, is_a, not_in
+from touchline.core.metrics.mot.protocol import PEOPLE
 from touchline.core.workspace.scores import UNKNOWN, RunScore, cell_of, run_score
 from touchline.core.workspace.store import Workspace
 
@@ -83,7 +84,9 @@ def labelled_clips(workspace: Workspace) -> list[Clip]:
     return [clip for clip in workspace.clips() if clip.id in labelled]
 
 
-def entries(workspace: Workspace, clips: Sequence[Clip], matching: Matching | str = Matching.IOU) -> list[Entry]:
+def entries(
+    workspace: Workspace, clips: Sequence[Clip], matching: Matching | str = Matching.IOU, subject: str = PEOPLE
+) -> list[Entry]:
     """In name order. Of several runs of a name on a clip, the newest counts, one of the whole clip if there is one."""
     if len({clip.simulated for clip in clips}) > 1:
         raise TouchlineError("Simulated and real clips are never scored together. Choose one kind.")
@@ -98,7 +101,9 @@ def entries(workspace: Workspace, clips: Sequence[Clip], matching: Matching | st
     found = []
     for name in sorted(chosen, key=str.casefold):
         ordered = sorted(chosen[name].values(), key=lambda run: (order[run.clip], run.condition))
-        scores = [run_score(workspace, labelled[r.clip], r, truths[r.clip], Matching(matching)) for r in ordered]
+        scores = [
+            run_score(workspace, labelled[r.clip], r, truths[r.clip], Matching(matching), subject) for r in ordered
+        ]
         clean = tuple(score for score in scores if not score.run.condition)
         found.append(Entry(name, clean, tuple(score for score in scores if score.run.condition)))
     return found

@@ -21,8 +21,8 @@ from touchline.core.domain.tracks import BOX, Tracks
 from touchline.core.formats.atomic import atomic_path, remove
 from touchline.core.metrics.mot import Matching, Scored, Tally
 from touchline.core.metrics.mot.attributes import BOX_BREAKDOWNS, with_attributes
-from touchline.core.metrics.mot.errors import error_rows
-from touchline.core.metrics.mot.protocol import Comparison, comparison, score_people
+from touchline.core.metrics.mot.errors import drawn_outcomes, error_rows
+from touchline.core.metrics.mot.protocol import PEOPLE, Comparison, comparison, score_class, score_people
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks, revision
 
@@ -36,7 +36,7 @@ class _Summary(BaseModel, frozen=True):
     """Each list is a tally's values."""
 
     problem: str = ""
-    people: list[float] = []
+    total: list[float] = []
     classes: dict[str, list[float]] = {}
     cells: dict[str, dict[str, list[float]]] = {}
     notes: tuple[str, ...] = ()
@@ -68,8 +68,14 @@ class RunScore:
     run: Run
     truth: Run
     matching: Matching
-    key: str
-    """Changes whenever the score could."""
+    inputs: str
+    subject: str = PEOPLE
+    """Or one of `protocol.CLASSES`, scored by itself."""
+
+    @cached_property
+    def key(self) -> str:
+        """Changes whenever the score could."""
+        return f"{self.inputs}-{self.matching}-{self.subject}"
 
     @property
     def frames(self) -> tuple[int, int]:
@@ -116,6 +122,10 @@ class RunScore:
         """The match table's boxes, outcomes, partners and attributes."""
         return pl.scan_parquet(self._made(_MATCHES), glob=False)
 
+    def outcomes(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """`errors.drawn_outcomes` of the true boxes and of the predicted ones."""
+        return _outcomes(self._made(_MATCHES), self.clip.fps)
+
     def compared(self) -> Comparison:
         return comparison(*self._sides(), Matching.IOU, self.truth.labels_referees)
 
@@ -138,27 +148,28 @@ class RunScore:
                 summary = _Summary(problem=str(error))
             with atomic_path(self._path(_SUMMARY)) as partial:
                 partial.write_text(summary.model_dump_json(), encoding="utf-8")
-            for earlier in path.parent.glob(f"{self.matching}-*"):
-                if not earlier.name.startswith(self.key):
+            for earlier in path.parent.glob("[!.]*"):
+                if not earlier.name.startswith(self.inputs):
                     remove(earlier)
         return path
 
     def _score(self) -> _Summary:
-        scored = score_people(*self._sides(), self.matching, self.truth.labels_referees)
-        table = with_attributes(scored.people.table, (self.clip.width, self.clip.height), self.clip.fps)
+        given = *self._sides(), self.matching, self.truth.labels_referees
+        evaluation = score_people(*given) if self.subject == PEOPLE else score_class(*given, self.subject)
+        table = with_attributes(evaluation.scored.table, (self.clip.width, self.clip.height), self.clip.fps)
         shown = table.select("frame", "track", "true", "outcome", "partner", "similarity", *BOX, *BOX_BREAKDOWNS)
         for name, rows in ((_ERRORS, error_rows(table, self.clip.fps)), (_MATCHES, shown)):
             with atomic_path(self._path(name)) as partial:
                 rows.write_parquet(partial, compression="lz4")
-        misfit, centre_advice = scored.advice()
+        misfit, centre_advice = evaluation.advice()
         return _Summary(
-            people=scored.people.tally.values.tolist(),
-            classes={name: tally.values.tolist() for name, tally in scored.classes.items()},
-            cells={by: _cells(scored.people, table[by]) for by in BOX_BREAKDOWNS},
-            notes=scored.notes,
+            total=evaluation.scored.tally.values.tolist(),
+            classes={name: tally.values.tolist() for name, tally in evaluation.classes.items()},
+            cells={by: _cells(evaluation.scored, table[by]) for by in BOX_BREAKDOWNS},
+            notes=evaluation.notes,
             misfit=misfit,
             centre_advice=centre_advice,
-            referees_left_out=scored.compared.referees_left_out,
+            referees_left_out=evaluation.referees_left_out,
         )
 
 
@@ -173,10 +184,13 @@ def score_run(workspace: Workspace, run: Run, matching: Matching | str = Matchin
     return score
 
 
-def run_score(workspace: Workspace, clip: Clip, run: Run, truth: Run, matching: Matching) -> RunScore:
+def run_score(
+    workspace: Workspace, clip: Clip, run: Run, truth: Run, matching: Matching, subject: str = PEOPLE
+) -> RunScore:
     inputs = _VERSION, revision(workspace, run), revision(workspace, truth), clip.width, clip.height, clip.fps
-    key = f"{matching}-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}"
-    return RunScore(workspace, clip, run, truth, matching, key)
+    return RunScore(
+        workspace, clip, run, truth, matching, hashlib.sha256(repr(inputs).encode()).hexdigest()[:16], subject
+    )
 
 
 def cell_of(column: pl.Expr) -> pl.Expr:
@@ -201,7 +215,7 @@ def _read_summary(path: Path) -> Stored:
     read = _Summary.model_validate_json(path.read_bytes())
     return Stored(
         read.problem,
-        Tally(np.array(read.people)) if read.people else Tally(),
+        Tally(np.array(read.total)) if read.total else Tally(),
         tallies(read.classes),
         {by: tallies(cells) for by, cells in read.cells.items()},
         read.notes,
@@ -209,3 +223,9 @@ def _read_summary(path: Path) -> Stored:
         read.centre_advice,
         read.referees_left_out,
     )
+
+
+@lru_cache(maxsize=4)
+def _outcomes(path: Path, fps: float) -> tuple[pl.DataFrame, pl.DataFrame]:
+    columns = ["frame", "track", "true", "outcome", "partner"]
+    return drawn_outcomes(pl.read_parquet(path, columns=columns, glob=False), fps)

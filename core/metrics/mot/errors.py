@@ -7,12 +7,13 @@ import polars as pl
 
 from touchline.core.domain.tracks import BOX
 from touchline.core.metrics.mot.attributes import BOX_BREAKDOWNS
-from touchline.core.metrics.mot.match import Outcome
+from touchline.core.metrics.mot.match import OUTCOME, Outcome
 from touchline.core.metrics.mot.pairs import Boxes, Matching, similar_pairs
 
 EPISODE_GAP_SECONDS = 0.2
 SAME_SWITCH_SECONDS = 1.0
 _RECENT_SECONDS = 2.0
+_HELD_SECONDS = 0.6
 
 
 class Cause(StrEnum):
@@ -23,7 +24,7 @@ class Cause(StrEnum):
 
 CAUSE_RULES = {
     Cause.SWAPPED: "The new ID last followed another player, or the old ID now follows another.",
-    Cause.FALSE_BOX: "The new ID was a false box while the old one still held the player, or the old ID lives on as one.",
+    Cause.FALSE_BOX: "The new ID was a false box while the old one held the player, or the old ID lives on as one.",
     Cause.RESTARTED: "The old ID ended, and the player was picked up again under another.",
 }
 BEFORE_BOX = tuple(f"before_{name}" for name in BOX)
@@ -96,6 +97,28 @@ def identity_spans(table: pl.DataFrame, stride: int = 1) -> pl.DataFrame:
         .agg(pl.col("track", "partner", "frame", *BOX).first(), stop=pl.col("frame").last() + stride)
         .drop("stretch")
     )
+
+
+def drawn_outcomes(table: pl.DataFrame, fps: float) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The true and the predicted boxes' outcomes. A switch lasts a moment on both, since one frame is too brief to see."""
+    held = (
+        table.filter(is_a(Outcome.SWITCH))
+        .select(
+            "track",
+            "partner",
+            frame=pl.int_ranges("frame", pl.col("frame") + round(_HELD_SECONDS * fps) + 1, dtype=pl.Int32),
+        )
+        .explode("frame")
+        .unique()
+    )
+
+    def side(rows: pl.DataFrame, marked: pl.DataFrame) -> pl.DataFrame:
+        joined = rows.join(marked.with_columns(held=True), ["frame", "track", "partner"], "left", maintain_order="left")
+        switch = pl.lit(Outcome.SWITCH.value, OUTCOME)
+        return joined.select("frame", "track", outcome=pl.when("held").then(switch).otherwise("outcome"))
+
+    swapped = held.rename({"track": "partner", "partner": "track"})
+    return side(table.filter("true"), held), side(table.filter(~pl.col("true")), swapped)
 
 
 def _explained(table: pl.DataFrame, switches: pl.DataFrame, fps: float) -> pl.DataFrame:

@@ -89,15 +89,17 @@ def score_files(
     referees, suggests_centre = 0, False
     for each in aligned(results, prediction, reading or Reading(), notes, progress):
         try:
-            scored = score_people(each.truth, each.prediction, matching, each.labels_referees)
+            evaluation = score_people(each.truth, each.prediction, matching, each.labels_referees)
         except TouchlineError as error:
             culprit = each.paths[0] if str(error).startswith(GROUND_TRUTH) else each.paths[1]
             raise InputError(culprit, f"{str(error)[0].lower()}{str(error)[1:]}") from error
-        misfit, centre = scored.advice(each.offset)
-        notes.add(each.name, *scored.notes, misfit, centre)
-        sequences[each.name] = scored.people.tally
-        classes |= {name: Tally.combined([classes.get(name, Tally()), part]) for name, part in scored.classes.items()}
-        referees += scored.compared.referees_left_out
+        misfit, centre = evaluation.advice(each.offset)
+        notes.add(each.name, *evaluation.notes, misfit, centre)
+        sequences[each.name] = evaluation.scored.tally
+        classes |= {
+            name: Tally.combined([classes.get(name, Tally()), part]) for name, part in evaluation.classes.items()
+        }
+        referees += evaluation.referees_left_out
         suggests_centre |= centre is not None
     return SetScores(sequences, classes, referees, results.missing, notes.lines(), suggests_centre)
 
@@ -119,7 +121,7 @@ def aligned(results: ResultSet, folder: Path, reading: Reading, notes: Notes, pr
             notes.add(name, f"There is no prediction, so {outcome}.")
             if reading.missing == "skip":
                 continue
-        truth = _truth(truth_path, reading.ball_id)
+        truth = _truth(truth_path, reading)
         prediction = _with_boxes(read_tracks(path), path) if path else TrackFile(Tracks.empty())
         offset = first_frame_offset(truth, prediction) if reading.offset is None else reading.offset
         if offset and reading.offset is None and len(prediction.tracks):
@@ -161,9 +163,9 @@ def first_frame_offset(truth: TrackFile, prediction: TrackFile) -> int:
     return offset
 
 
-def _truth(path: Path, ball_id: int | None) -> TrackFile:
-    truth = _with_boxes(read_truth(path), path)
-    if ball_id is None:
+def _truth(path: Path, reading: Reading) -> TrackFile:
+    truth = _with_boxes(read_truth(path, frames=reading.frames), path)
+    if (ball_id := reading.ball_id) is None:
         return truth
     if not (truth.tracks.table["track"] == ball_id).any():
         raise InputError(path, f"the ground truth has no ID {ball_id} to take for the ball.")

@@ -13,7 +13,6 @@ from touchline.core.metrics.mot import assign
 from touchline.core.metrics.mot.pairs import EPSILON, Boxes, Matching, Pairs, similar_pairs
 from touchline.core.metrics.mot.tally import ALPHAS, Tally
 
-MAX_BOXES_PER_FRAME = 5_000
 GROUND_TRUTH = "The ground truth"
 
 
@@ -132,8 +131,6 @@ def _check(boxes: Boxes, whose: str) -> None:
         raise TouchlineError(f"{whose} has {unnamed:,} boxes without an ID. Tracking scores need an ID on every box.")
     if np.isnan(boxes.corners).any():
         raise TouchlineError(f"{whose} has rows without a box, and tracking scores compare boxes.")
-    if len(boxes) and (crowd := np.bincount(boxes.frame).max()) > MAX_BOXES_PER_FRAME:
-        raise TouchlineError(f"{whose} has {crowd:,} boxes in one frame, and the limit is {MAX_BOXES_PER_FRAME:,}.")
     keys = boxes.frame * len(boxes) + boxes.identity
     ordered = np.sort(keys)
     if len(repeats := ordered[1:][ordered[1:] == ordered[:-1]]):

@@ -15,6 +15,7 @@ from touchline.core.domain.tracks import BOX, Tracks
 EPSILON = float(np.finfo(float).eps)
 THRESHOLD = 0.5
 MAX_CANDIDATES = 100_000_000
+MAX_BOXES_PER_FRAME = 5_000
 _CHUNK = 200_000
 _FAR = 1e6
 
@@ -129,6 +130,8 @@ def touching(first: Boxes, second: Boxes) -> tuple[np.ndarray, np.ndarray]:
     """The rows of every two boxes that touch in one frame, found by sweeping each frame from left to right."""
     if not len(first) or not len(second):
         return np.empty(0, np.intp), np.empty(0, np.intp)
+    if (crowd := max(np.bincount(boxes.frame).max() for boxes in (first, second))) > MAX_BOXES_PER_FRAME:
+        raise TouchlineError(f"Too many boxes to score: {crowd:,} in one frame. The limit is {MAX_BOXES_PER_FRAME:,}.")
 
     def along(boxes: Boxes, side: int) -> np.ndarray:
         """The frames laid side by side on one axis."""

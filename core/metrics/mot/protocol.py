@@ -1,10 +1,11 @@
 """Which boxes count: people make the headline score, and each class that the labels know is scored apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from touchline.core.domain import sport
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.sport import Kind
 from touchline.core.domain.tracks import KIND, NO_TRACK, Tracks
@@ -14,8 +15,8 @@ from touchline.core.metrics.mot.match import Scored, score_tracks
 from touchline.core.metrics.mot.pairs import THRESHOLD, Boxes, Matching, similar_pairs
 from touchline.core.metrics.mot.tally import Tally
 
+PEOPLE = "people"
 CLASSES = {"players": (Kind.PLAYER, Kind.GOALKEEPER), "referees": (Kind.REFEREE,), "ball": (Kind.BALL,)}
-NO_IDS = "The prediction holds detections without IDs (all are -1), so it has detection scores only."
 _BALL_OVERLAP = 0.2  # a ball's box is a few pixels wide, so even a good track overlaps it loosely
 
 
@@ -28,46 +29,54 @@ class Comparison:
     notes: tuple[str, ...]
     referees_left_out: int
 
-    def classes(self) -> dict[str, tuple[Tracks, Tracks]]:
-        """The labels and predictions of each class, where the labels tell it from the rest."""
-        known = (["players", "referees"] if _has(self.truth, Kind.REFEREE) else []) + (
-            ["ball"] if _has(self.truth, Kind.BALL) else []
-        )
-        return {name: (self.truth.of_kinds(CLASSES[name]), self.prediction.of_kinds(CLASSES[name])) for name in known}
+    @property
+    def classes(self) -> list[str]:
+        """Those that the labels tell from the rest."""
+        people = ["players", "referees"] if _has(self.truth, Kind.REFEREE) else []
+        return people + (["ball"] if _has(self.truth, Kind.BALL) else [])
+
+    def sides(self, subject: str) -> tuple[Tracks, Tracks]:
+        """The labels and the prediction of `PEOPLE` or of one class."""
+        kinds = sport.PEOPLE if subject == PEOPLE else CLASSES[subject]
+        return self.truth.of_kinds(kinds), self.prediction.of_kinds(kinds)
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    people: Scored
+    """`truth` and `prediction` are the boxes that `scored` is about."""
+
+    scored: Scored
     classes: dict[str, Tally]
     notes: tuple[str, ...]
-    compared: Comparison
+    referees_left_out: int
+    truth: Tracks
+    prediction: Tracks
 
     @property
     def summary(self) -> dict[str, float]:
-        return self.people.summary
+        return self.scored.summary
 
     def advice(self, offset: int = 0) -> tuple[str | None, str | None]:
         """A sign that the prediction is of other footage or frames, and a reason to prefer centre matching."""
-        sides = self.compared.truth.people().where(~pl.col("ignore")), self.compared.prediction.people()
-        by_iou = self.people.matching is Matching.IOU
-        return misfit(*sides, self.summary["TP"], offset), centre_advice(*sides) if by_iou else None
+        centre = centre_advice(self.truth, self.prediction) if self.scored.matching is Matching.IOU else None
+        return misfit(self.truth, self.prediction, self.summary["TP"], offset), centre
 
 
 def score_people(
     truth: Tracks, prediction: Tracks, matching: Matching | str = Matching.IOU, labels_referees: bool = True
 ) -> Evaluation:
     """The standard scoring of one sequence. `labels_referees` is false for labels that skip them, as TeamTrack's do."""
-    matching = Matching(matching)
-    tracked = prediction.where(pl.col("track") != NO_TRACK)
-    if len(prediction) and not len(tracked):
-        raise TouchlineError(NO_IDS)
-    compared = comparison(truth, tracked, matching, labels_referees)
-    people = score_tracks(compared.truth.people(), compared.prediction.people(), matching)
-    classes = {name: score_tracks(*sides, matching).tally for name, sides in compared.classes().items()}
-    left_out = {"without an ID": len(prediction) - len(tracked), "on MOT17's distractors": people.excused}
-    notes = tuple(f"{count:,} predicted boxes {why} are left out." for why, count in left_out.items() if count)
-    return Evaluation(people, classes, compared.notes + notes, compared)
+    compared = _tracks_comparison(truth, prediction, Matching(matching), labels_referees)
+    classes = {name: score_tracks(*compared.sides(name), matching).tally for name in compared.classes}
+    return _evaluation(compared, PEOPLE, Matching(matching), classes)
+
+
+def score_class(truth: Tracks, prediction: Tracks, matching: Matching, labels_referees: bool, name: str) -> Evaluation:
+    """One of `CLASSES` by itself, with its own match table."""
+    compared = _tracks_comparison(truth, prediction, matching, labels_referees)
+    if name not in compared.classes:
+        raise TouchlineError(f"The labels do not tell the {name} apart.")
+    return _evaluation(compared, name, matching, {})
 
 
 def comparison(truth: Tracks, prediction: Tracks, matching: Matching, labels_referees: bool) -> Comparison:
@@ -88,6 +97,26 @@ def comparison(truth: Tracks, prediction: Tracks, matching: Matching, labels_ref
                     "mostly follow one."
                 )
     return Comparison(truth, prediction, tuple(notes), left_out)
+
+
+def _tracks_comparison(truth: Tracks, prediction: Tracks, matching: Matching, labels_referees: bool) -> Comparison:
+    tracked = prediction.where(pl.col("track") != NO_TRACK)
+    if len(prediction) and not len(tracked):
+        raise TouchlineError("The prediction holds detections without IDs (all are -1), so only mAP can be scored.")
+    compared = comparison(truth, tracked, matching, labels_referees)
+    if unnamed := len(prediction) - len(tracked):
+        return replace(compared, notes=(*compared.notes, f"{unnamed:,} predicted boxes without an ID are left out."))
+    return compared
+
+
+def _evaluation(compared: Comparison, subject: str, matching: Matching, classes: dict[str, Tally]) -> Evaluation:
+    truth, prediction = compared.sides(subject)
+    scored = score_tracks(truth, prediction, matching)
+    notes = compared.notes
+    if scored.excused:
+        notes += (f"{scored.excused:,} predicted boxes on MOT17's distractors are left out.",)
+    counted = truth.where(~pl.col("ignore"))
+    return Evaluation(scored, classes, notes, compared.referees_left_out, counted, prediction)
 
 
 def _has(tracks: Tracks, kind: Kind) -> bool:

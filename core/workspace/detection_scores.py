@@ -1,0 +1,38 @@
+"""Detection scores of runs taken together, kept beside the first of them."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from touchline.core.formats.atomic import atomic_path
+from touchline.core.metrics.detection import DetectionScores, Precision, pooled_detections
+from touchline.core.workspace.scores import RunScore
+
+
+class _Stored(BaseModel):
+    classes: dict[str, tuple[list[list[float]], int, int]]
+    notes: tuple[str, ...]
+
+
+def has_detection_scores(scores: Sequence[RunScore]) -> bool:
+    return _path(scores).exists()
+
+
+def detection_scores(scores: Sequence[RunScore]) -> DetectionScores:
+    if not (path := _path(scores)).exists():
+        found = pooled_detections([score.compared() for score in scores])
+        classes = {name: (c.curves.tolist(), c.true_boxes, c.predicted_boxes) for name, c in found.classes.items()}
+        with atomic_path(path) as partial:
+            partial.write_text(_Stored(classes=classes, notes=found.notes).model_dump_json(), encoding="utf-8")
+    stored = _Stored.model_validate_json(path.read_bytes())
+    return DetectionScores(
+        {name: Precision(np.array(curves), *counts) for name, (curves, *counts) in stored.classes.items()}, stored.notes
+    )
+
+
+def _path(scores: Sequence[RunScore]) -> Path:
+    digest = hashlib.sha256(" ".join(score.inputs for score in scores).encode()).hexdigest()[:16]
+    return scores[0].workspace.cache(scores[0].run.id) / f"detection-{digest}.json"
