@@ -15,6 +15,7 @@ import { Timeline } from "./timeline.js";
 const REPORT_AFTER_MS = 250;
 const FOLLOWED_PIXELS = 44;
 const REPLAYED_PIXELS = 84;
+const PAGE_HEADING_PIXELS = 215;
 
 class Player {
   layers = [];
@@ -292,7 +293,7 @@ class Player {
     ];
     const full = this.root.matches(":fullscreen");
     const room = innerHeight - this.deck.offsetHeight;
-    const tallest = full ? room : Math.min(this.data.height, Math.max(340, room - 90));
+    const tallest = full ? room : Math.min(this.data.height, Math.max(340, room - PAGE_HEADING_PIXELS));
     arrange(this.panels, panels.filter(([node]) => !node.hidden), tallest);
   }
 
