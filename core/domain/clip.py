@@ -1,5 +1,6 @@
 """A clip, the runs on it, and a moment in one."""
 
+import re
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -10,6 +11,7 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from touchline.core.domain import palette
+from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.sport import Role, Sport, View
 from touchline.core.domain.tracks import Tracks
@@ -33,7 +35,7 @@ class Period(BaseModel, frozen=True):
 
     @classmethod
     def seen_in(cls, tracks: Tracks, name: str, start: int, stop: int) -> "Period":
-        """With the direction read from the positions: on average a team stands nearer its own goal than its opponent."""
+        """With the direction read from the positions: a team stands nearer its own goal than its opponent does."""
         means = tracks.between(start, stop).table.group_by("team").agg(pl.col("x").mean()).drop_nulls()
         depth = dict(means.rows())
         leftwards = len(depth) == 2 and depth[0] > depth[1]
@@ -148,3 +150,10 @@ def clock(seconds: float) -> str:
     """A time in a clip as people read it: 1:05.2."""
     minutes, tenths = divmod(round(seconds * 10), 600)
     return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def parse_clock(text: str) -> float:
+    """Seconds from 65.2, 1:05.2 or 0:01:05,2."""
+    if not re.fullmatch(r"([0-9]{1,4}:){0,2}[0-9]{1,6}([.,][0-9]*)?", text.strip()):
+        raise TouchlineError(f"{text!r} is not a time. Write minutes and seconds, such as 47:30.")
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(text.replace(",", ".").split(":"))))

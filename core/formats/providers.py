@@ -1,11 +1,11 @@
 """Tracking data from Metrica, Second Spectrum, SkillCorner, Sportec and Tracab, through kloppy."""
 
-import os
 import re
 import warnings
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -70,7 +70,9 @@ def find_provider_files(folder: Path, including: Path | None = None) -> Iterator
 
 
 def read_provider(files: ProviderFiles) -> TrackFile:
-    return from_kloppy(load_dataset(files), files.data)
+    file = from_kloppy(load_dataset(files), files.data)
+    # kloppy's reader of Metrica's CSV turns y over, yet declares the axis as it was: the match would be mirrored.
+    return replace(file, tracks=file.tracks.with_columns(-pl.col("y"))) if files.provider == "Metrica" else file
 
 
 def load_dataset(files: ProviderFiles) -> Any:
@@ -146,9 +148,9 @@ def frame_numbers(dataset: Any) -> np.ndarray:
     return frames
 
 
-def _likeness(data: Path, companion: Path) -> tuple[int, int, bool]:
+def _likeness(data: Path, companion: Path) -> tuple[int, float, bool]:
     own, other = (set(re.findall(r"[a-z]*\d[a-z\d]*", file.stem.lower())) for file in (data, companion))
-    return len(own & other), len(os.path.commonprefix([data.stem, companion.stem])), companion.suffix == ".xml"
+    return len(own & other), SequenceMatcher(None, data.stem, companion.stem).ratio(), companion.suffix == ".xml"
 
 
 def _rows(dataset: Any, frames: np.ndarray) -> tuple[pl.DataFrame, dict[Any, int]]:

@@ -88,7 +88,7 @@ def sportslabkit_text(tracks: Tracks, pitch: Pitch | None = None) -> str:
         for attribute in attributes:
             for row, cell in zip(header, (own["team"][0], str(track), attribute, ""), strict=True):
                 row.append(cell)
-    return "".join(",".join(row) + "\n" for row in header) + wide.write_csv(include_header=False, float_precision=3)
+    return "".join(",".join(row) + "\n" for row in header) + wide.write_csv(include_header=False, float_precision=2)
 
 
 def _groups(numbers: Numbers) -> dict[Group, dict[str, int]]:

@@ -35,7 +35,7 @@ def window_name(path: Path) -> tuple[str, int]:
 
 
 def read_window(path: Path) -> tuple[np.ndarray, Pitch]:
-    """Positions from the centre spot by row and player, NaN where missing, and the pitch that the player count implies."""
+    """Positions from the centre spot by row and player, NaN where missing, and the pitch for so many players."""
     numbers = read_numbers(path)
     rows, columns = numbers.values.shape
     if columns not in _SPORTS:

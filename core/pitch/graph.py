@@ -71,7 +71,7 @@ def graph_nodes(tracks: Tracks, roster: Mapping[int, Player], frames: np.ndarray
 
 
 def role_edges(teams: np.ndarray, roles: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """Team-mates are joined within a line and to the next line, and the ball to everyone. Gives (..., N, N) booleans."""
+    """Team-mates are joined within a line and to the next line, and the ball to everyone. Gives (..., N, N)."""
     own, other = roles[..., :, None], roles[..., None, :]
     neighbours = (np.abs(own - other) <= 1) & (own != NO_ROLE) & (other != NO_ROLE)
     neighbours &= (own != ROLE_CODES[Role.GOALKEEPER]) | (own != other)

@@ -33,10 +33,15 @@ def average_positions(moves: pl.DataFrame) -> pl.DataFrame:
     return moves.group_by("track").agg(pl.col("team").last(), x.mean(), y.mean(), closest, seen=pl.len()).sort("track")
 
 
+def regulars(averages: pl.DataFrame) -> pl.DataFrame:
+    """Without the scraps of tracks, whose averages say nothing about a position."""
+    return averages.filter(pl.col("seen") > 0.15 * pl.col("seen").max())
+
+
 def team_hulls(outfield: pl.DataFrame) -> list[dict]:
     """For each team, the outline of its average positions and its area, with the frame that looks most like them."""
     hulls = []
-    averages = average_positions(outfield).filter(pl.col("seen") > 0.2 * pl.col("seen").max())
+    averages = regulars(average_positions(outfield))
     for (team,), players in sorted(averages.drop_nulls("team").partition_by("team", as_dict=True).items()):
         points = players.select("x", "y").to_numpy()
         try:
@@ -75,7 +80,7 @@ def heat_map(moves: pl.DataFrame, pitch: Pitch) -> pl.DataFrame:
 
 
 def space_control(moves: pl.DataFrame, pitch: Pitch) -> pl.DataFrame:
-    """Cells with the `share` of the time in which the nearest player was of team 0, and the closest that anyone came."""
+    """Cells with the `share` of the time in which team 0 had the nearest player, and the closest visit."""
     centres, size = _grid(pitch)
     both_teams = moves.drop_nulls("team").filter(pl.col("team").n_unique().over("frame") == 2)
     rows = thinned(both_teams, _CONTROL_FRAMES).sort("frame", "track")

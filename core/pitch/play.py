@@ -17,7 +17,7 @@ def clipped(periods: Sequence[Period], start: int, stop: int) -> list[Period]:
 
 
 def during(table: pl.DataFrame, periods: Sequence[Period], first_team_attacks: str | None = None) -> pl.DataFrame:
-    """The rows inside the periods. Given a direction, periods played the other way are turned half round to match it."""
+    """The rows inside the periods. Given a direction, periods played the other way are turned to match it."""
     parts = [table.clear()]
     for period in periods:
         part = table.filter(pl.col("frame").is_between(period.start, period.stop, closed="left"))

@@ -81,7 +81,7 @@ def _keepers(rows: pl.DataFrame, pitch: Pitch) -> list[int]:
 
 
 def _fits(points: np.ndarray, regulars: int, elevens: bool) -> Iterator[tuple[str, float, list[Role]]]:
-    """Each candidate's misfit to the first `regulars` points, and every point's role. The rest take the nearest place."""
+    """Each candidate's misfit to the first `regulars` points, and every point's role. Others take the nearest."""
     points = (points - points[:regulars].mean(axis=0)) / np.maximum(points[:regulars].std(axis=0), 1e-6)
     for name in FORMATIONS if elevens else _small_formations(regulars):
         places, roles = _template([int(count) for count in name.split("-")])

@@ -16,21 +16,12 @@ SPRINT_SECONDS = 1.0
 
 def sprints(moves: pl.DataFrame, sport: Sport) -> pl.DataFrame:
     """Each stay of a second or more in the top zone: track, first frame, seconds, distance and top speed."""
-    fast = (pl.col("speed") >= ZONE_SPEEDS[sport][-1]).fill_null(False)
-    bouts = moves.with_columns(bout=(pl.col("piece").cast(pl.Int64) * 2 + fast).rle_id()).filter(fast).group_by("bout")
-    found = bouts.agg(
-        pl.col("track", "frame").first(), pl.col("seconds").sum(), distance=_distance(), top_speed=pl.col("peak").max()
-    )
-    return found.filter(pl.col("seconds") >= SPRINT_SECONDS).drop("bout").sort("frame", "track")
+    return _stays(moves, _in_zone(sport, ZONES[-1])).filter(pl.col("seconds") >= SPRINT_SECONDS).sort("frame", "track")
 
 
 def player_statistics(moves: pl.DataFrame, sport: Sport, played_seconds: float) -> pl.DataFrame:
     """A row for each track: metres, m/s, seconds in each of `ZONES`, and the share of the time in which it was seen."""
-    edges = (0.0, *ZONE_SPEEDS[sport], float("inf"))
-    zones = {
-        zone: (pl.col("seconds") * pl.col("speed").is_between(low, high, closed="left")).sum()
-        for zone, low, high in zip(ZONES, edges, edges[1:], strict=False)
-    }
+    zones = {zone: (pl.col("seconds") * _in_zone(sport, zone)).sum() for zone in ZONES}
     players = moves.group_by("track").agg(
         pl.col("team", "kind").last(),
         distance=_distance(),
@@ -59,3 +50,28 @@ def team_shape(outfield: pl.DataFrame) -> pl.DataFrame:
 
 def _distance() -> pl.Expr:
     return (pl.col("speed").cast(pl.Float64) * pl.col("seconds")).sum()
+
+
+def longest_stay(moves: pl.DataFrame, sport: Sport, zone: str) -> int | None:
+    """The first frame of one player's longest unbroken stay in a zone."""
+    stays = _stays(moves, _in_zone(sport, zone))
+    return stays.sort("seconds", "frame")["frame"][-1] if len(stays) else None
+
+
+def longest_absence(moves: pl.DataFrame) -> int:
+    """The last frame in which one player was seen before the longest gap; without a gap, their first."""
+    seen = moves.filter(~pl.col("filled"))["frame"]
+    return seen[int(seen.diff().drop_nulls().arg_max() or 0)] if len(seen) else moves["frame"][0]
+
+
+def _in_zone(sport: Sport, zone: str) -> pl.Expr:
+    edges, place = (0.0, *ZONE_SPEEDS[sport], float("inf")), ZONES.index(zone)
+    return pl.col("speed").is_between(edges[place], edges[place + 1], closed="left").fill_null(False)
+
+
+def _stays(moves: pl.DataFrame, inside: pl.Expr) -> pl.DataFrame:
+    stays = (
+        moves.with_columns(stay=(pl.col("piece").cast(pl.Int64) * 2 + inside).rle_id()).filter(inside).group_by("stay")
+    )
+    first = pl.col("track", "frame").first()
+    return stays.agg(first, pl.col("seconds").sum(), distance=_distance(), top_speed=pl.col("peak").max()).drop("stay")

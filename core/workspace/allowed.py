@@ -19,7 +19,7 @@ def allowed_folders() -> list[Path]:
 
 
 def allowed_path(typed: str | Path) -> Path:
-    """The absolute path, if it lies under an allowed folder once links are followed. A relative one starts at the first."""
+    """The path, if it lies under an allowed folder once links are followed. It may be relative to the first."""
     folders = allowed_folders()
     text = str(typed).strip().strip("\"'")
     if not folders:

@@ -14,6 +14,7 @@ from touchline.core.domain.tracks import NO_TRACK
 from touchline.core.formats.naming import TEAMTRACK, sequence_name
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import TRACK_SUFFIXES, read_tracks, read_truth, with_ball
+from touchline.core.workspace.sot_library import import_sot_results
 from touchline.core.workspace.store import Workspace
 
 TRUTH_NAME = "Ground truth"
@@ -29,7 +30,7 @@ class Imported:
 
 
 def attach_truth(workspace: Workspace, clip: Clip, path: Path, ball: int | None = None) -> Run:
-    """Make a file the clip's ground truth, in place of any earlier one. `ball` is the ball's ID, if the file cannot say."""
+    """Make a file the clip's ground truth, in place of any earlier one. `ball` names the ball's ID."""
     file = read_truth(path, teamtrack=clip.dataset == TEAMTRACK, pitch=clip.pitch)
     if not len(file.tracks):
         raise InputError(path, "the ground truth is empty.")
@@ -55,7 +56,10 @@ def import_results(
     for file in sorted(permit(folder).rglob("*")):
         if file.suffix.lower() in TRACK_SUFFIXES and not file.name.startswith("."):
             files[sequence_name(file).lower()].append(file)
-    if not files.keys() & clips.keys():
+    named = {clip.id for sequence in files.keys() & clips.keys() for clip in clips[sequence]}
+    if named & {run.clip for run in workspace.runs(origins=[Origin.TARGET])}:
+        return Imported(import_sot_results(workspace, folder, name, progress, permit))
+    if not named:
         raise InputError(folder, "no file here is named after a clip in the library. Expected <sequence name>.txt.")
     imported = Imported()
     for done, (sequence, (file, *others)) in enumerate(files.items()):
@@ -110,6 +114,6 @@ def _check_fit(clip: Clip, file: TrackFile, path: Path) -> None:
     if clip.source and outside > _MOST_OUTSIDE * len(tracks):
         raise InputError(
             path,
-            f"{outside / len(tracks):.0%} of its boxes lie outside the {clip.width}x{clip.height} picture of {clip.name}. "
-            "It belongs to another camera, or to another resolution.",
+            f"{outside / len(tracks):.0%} of its boxes lie outside the {clip.width}x{clip.height} picture of "
+            f"{clip.name}. It belongs to another camera, or to another resolution.",
         )

@@ -25,6 +25,7 @@ from touchline.core.video.source import fingerprint
 from touchline.core.workspace.attachments import TRUTH_NAME, attach_truth, store_file
 from touchline.core.workspace.failures import explain
 from touchline.core.workspace.footage import add_video
+from touchline.core.workspace.sot_library import add_sot_dataset, is_sot_dataset
 from touchline.core.workspace.store import Workspace
 
 Permit = Callable[[Path], Path]
@@ -64,6 +65,10 @@ def add_path(
 
     `loose_files` says that the folder holds files which the user picked one by one, so none is passed over.
     """
+    if not loose_files and is_sot_dataset(permit(path)):
+        before = {clip.id for clip in workspace.clips()}
+        clips = add_sot_dataset(workspace, path, progress, permit)
+        return Added([clip for clip in clips if clip.id not in before], [clip for clip in clips if clip.id in before])
     sequences = find_picked(path) if loose_files else find_sequences(permit(path))
     added = Added()
     known = {(clip.sequence, clip.fingerprint): clip for clip in workspace.clips()}

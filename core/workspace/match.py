@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import polars as pl
 
-from touchline.core.domain.clip import Clip, Period, Player, Run
+from touchline.core.domain.clip import Clip, LinkedView, Period, Player, Run
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.sport import Kind, Role
 from touchline.core.pitch.movement import movement
@@ -57,6 +57,17 @@ def set_periods(workspace: Workspace, clip: Clip, periods: Sequence[Period]) -> 
         if later.start < earlier.stop:
             raise TouchlineError(f"{later.name} starts before {earlier.name} has ended.")
     return workspace.update_clip(clip.id, periods=ordered)
+
+
+def link_views(workspace: Workspace, clip: Clip, other: LinkedView | None) -> None:
+    """Link two views both ways, or with None part them."""
+    with workspace.catalogue.transaction():
+        for partner in workspace.clips():
+            if partner.linked and partner.linked.clip == clip.id:
+                workspace.update_clip(partner.id, linked=None)
+        workspace.update_clip(clip.id, linked=other)
+        if other:
+            workspace.update_clip(other.clip, linked=LinkedView(clip=clip.id, offset=-other.offset))
 
 
 def spell(workspace: Workspace, run: Run, start: int = 0, stop: int | None = None) -> Spell:

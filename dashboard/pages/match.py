@@ -1,0 +1,116 @@
+"""Video and pitch on one clock, with a coach's numbers for any time range."""
+
+from math import ceil
+
+import streamlit as st
+
+from touchline.core.domain.clip import Clip, Origin, Run, clock
+from touchline.core.workspace.bookmarks import bookmarks
+from touchline.core.workspace.match import spell
+from touchline.core.workspace.roster import roster
+from touchline.core.workspace.views import load_tracks, predictions
+from touchline.dashboard.context import workspace
+from touchline.dashboard.player import Layer, Marker, Shape, player_state, show_player
+from touchline.dashboard.widgets.jobs import show_jobs
+from touchline.dashboard.widgets.match.bookmarks import bookmarks_panel
+from touchline.dashboard.widgets.match.maps import maps_panel
+from touchline.dashboard.widgets.match.players import players_panel
+from touchline.dashboard.widgets.match.setup import setup_panel
+from touchline.dashboard.widgets.match.shape import shape_panel
+from touchline.dashboard.widgets.match.view import PLAYER, MatchView
+from touchline.dashboard.widgets.page import empty_state, header, plain
+from touchline.dashboard.widgets.pickers import pick_clip, pick_run
+
+MEASURED = {"Players": players_panel, "Pitch maps": maps_panel, "Team shape": shape_panel}
+TABS = [*MEASURED, "Forecast", "Actions", "Bookmarks", "Set-up", "Export"]
+
+
+def pick_range(clip: Clip) -> tuple[int, int]:
+    step = max(1, round(clip.fps * (0.5 if clip.seconds < 120 else ceil(clip.seconds / 1200) * 3)))
+    edges = (edge for period in clip.periods for edge in (period.start, period.stop))
+    stops = {
+        clock(frame / clip.fps): frame
+        for frame in sorted({*range(0, clip.frame_count, step), *edges, clip.frame_count})
+    }
+    if len(stops) < 2:
+        return 0, clip.frame_count
+    labels = list(stops)
+    first, last = st.select_slider(
+        "Time range", labels, (labels[0], labels[-1]), key=f"range-{clip.id}", label_visibility="collapsed"
+    )
+    return (stops[first], stops[last]) if first != last else (0, clip.frame_count)
+
+
+def explain_missing(clip: Clip, run: Run | None) -> None:
+    if run is None:
+        empty_state(
+            "Track this clip first",
+            "Distances and team shape are measured on its tracks.",
+            "watch",
+            "Track it",
+            clip=clip.id,
+        )
+    elif clip.source:
+        how = "Distances, speeds and team shape are in metres, so Touchline needs to know where the pitch lies in the picture."
+        empty_state("Show Touchline the pitch", how, "calibrate", "Calibrate this clip", clip=clip.id)
+    else:
+        empty_state("This clip has boxes but no video", "Add its video to place the players on the pitch.")
+    st.stop()
+
+
+single_target = {run.clip for run in workspace().runs(origins=[Origin.TARGET])}
+clips = [clip for clip in workspace().clips() if clip.id not in single_target]
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    header("Match", "Video and pitch on one clock." if clips else "")
+    if clips:
+        clip = pick_clip(clips)
+        truth = workspace().truth(clip.id)
+        runs = [*predictions(workspace(), clip), *filter(None, [truth])]
+        run = pick_run(clip, runs) if runs else None
+if not clips:
+    empty_state("No clips yet", "Add a match video or tracking data to see it on the pitch.")
+    st.stop()
+show_jobs(["track", "calibrate"], clip.id)
+if run is None or not load_tracks(workspace(), run).has_positions:
+    explain_missing(clip, run)
+    st.stop()
+
+stage = st.container()
+with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    st.markdown("**Time range**", width="content")
+    start, stop = pick_range(clip)
+    play = spell(workspace(), run, start, stop)
+    for number, team in enumerate(clip.teams):
+        name = (
+            f':color[●]{{foreground="{team.colour}"}} {plain(team.name)} &nbsp; **{play.formations.get(number, "")}**'
+        )
+        st.markdown(name.removesuffix("****"), width="content")
+
+state = player_state(PLAYER)
+selected = state.track if state.layer == 0 and state.track in play.statistics["track"].to_list() else None
+view = MatchView(
+    clip, run, start, stop, play, roster(workspace(), run), min(state.frame, clip.frame_count - 1), selected
+)
+shapes: list[Shape] = []
+tabs = dict(zip(TABS, st.tabs(TABS, key="tab", on_change="rerun"), strict=True))
+tab = next(name for name in TABS if tabs[name].open)
+with tabs[tab]:
+    if tab in MEASURED and play.moves.is_empty():
+        st.caption("Nobody plays in this time range. Widen it, or check the periods under Set-up.")
+    elif panel := (MEASURED | {"Bookmarks": bookmarks_panel, "Set-up": setup_panel}).get(tab):
+        panel(view)
+
+with stage:
+    show_player(
+        workspace(),
+        clip,
+        [Layer(run), *([Layer(truth, visible=False)] if truth and truth != run else [])],
+        key=PLAYER,
+        url=True,
+        pitch=True,
+        graph="roles",
+        linked=True,
+        shapes=shapes,
+        markers=[Marker(mark.frame, mark.label) for mark in bookmarks(workspace(), clip.id)],
+        height=420,
+    )
