@@ -1,0 +1,141 @@
+"""Training a forecaster. Some clips are held out whole, to choose its weights and to calibrate its regions."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from touchline.core.domain.errors import TouchlineError
+from touchline.core.domain.progress import Progress, portion, silent
+from touchline.core.forecasting.examples import Examples
+from touchline.core.forecasting.forecaster import COVERAGE, Architecture, Card, model_path, read_card
+from touchline.core.forecasting.learned import Learned
+from touchline.core.forecasting.networks import KNOTS, Inputs, Network
+from touchline.core.forecasting.windows import BALL, Play, Windows
+from touchline.core.metrics.forecast import ForecastErrors
+
+_BATCH = 32
+_MEMBERS = {"lstm": 1, "team": 2}
+_MOST_STEPS = {"lstm": 1_200, "team": 4_000}
+_HELD_OUT_EVERY = 6
+_HELD_OUT_WINDOWS = 400
+_CHECKS = 6
+_BALL_WEIGHT = 0.1
+
+
+def split(plays: Sequence[Play]) -> tuple[list[Play], list[Play]]:
+    """For training, and held out. Neighbouring windows overlap, so a clip is never shared; a lone one is cut in two."""
+    if len(plays) == 1:
+        first, stop = int(plays[0].frames[0]), int(plays[0].frames[-1]) + 1
+        cut = stop - (stop - first) // 4
+        return [plays[0].between(first, cut)], [plays[0].between(cut, stop)]
+    held = range(min(2, len(plays) - 1), len(plays), _HELD_OUT_EVERY)
+    return [play for index, play in enumerate(plays) if index not in held], [plays[index] for index in held]
+
+
+def train_forecaster(
+    plays: Sequence[Play],
+    architecture: Architecture,
+    trained_on: str,
+    *,
+    fine_tune: bool = False,
+    steps: int | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    progress: Progress = silent,
+) -> Learned:
+    """Train anew, or fine-tune the shipped weights. By default the steps grow with the data."""
+    if not (plays := [play for play in plays if len(play.frames)]):
+        raise TouchlineError("There are no positions in metres to train on.")
+    training, held = split(plays)
+    examples, checks = Examples(training, seed), _held_out_windows(held)
+    steps = steps or int(np.clip(len(examples) // 6, 100, _MOST_STEPS[architecture]))
+    sport = plays[0].pitch.sport
+    start = Learned.load(path := model_path(architecture, sport), read_card(path)) if fine_tune else None
+    members = start.card.members if start else _MEMBERS[architecture]
+    card = Card(architecture=architecture, members=members, sport=sport, trained_on=trained_on[:500], steps=steps)
+    torch.manual_seed(seed)
+    model = Learned(card).to(device)
+    if start:
+        model.members.load_state_dict(start.members.state_dict())
+    for index, member in enumerate(model.members):
+        assert isinstance(member, Network)
+        share = portion(progress, index / members, (index + 1) / members)
+        _fit(member, examples, checks, steps, 1.5e-3 if start else 3e-3, share)
+    _calibrate(model, checks)
+    errors = ForecastErrors.concat(ForecastErrors.of(batch, model.forecast(batch.observed), False) for batch in checks)
+    model.card = card.model_copy(update={"held_out": errors.scores()})
+    return model
+
+
+def _held_out_windows(plays: Sequence[Play]) -> list[Windows]:
+    moments = [play.moments() for play in plays]
+    every = sum(map(len, moments)) // _HELD_OUT_WINDOWS + 1
+    batches = [batch for play, frames in zip(plays, moments, strict=True) for batch in play.batches(frames[::every])]
+    if not any(batch.scored(throughout=False).any() for batch in batches):
+        raise TouchlineError("Too little play is left to check a forecaster on. Give two clips of 8 s, or one of 35 s.")
+    return batches
+
+
+def _fit(
+    network: Network, examples: Examples, checks: list[Windows], steps: int, rate: float, progress: Progress
+) -> None:
+    """Leaves `network` with the running average of its weights that did best on `checks`."""
+    device = network.typical.device
+    learner, average = copy.deepcopy(network).train(), copy.deepcopy(network)
+    optimiser = torch.optim.AdamW(learner.parameters(), rate, weight_decay=0.12, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, rate, total_steps=max(steps, 30), pct_start=0.08, cycle_momentum=False
+    )
+    learning, averaged = ([weight.data for weight in each.parameters()] for each in (learner, average))
+    best = _held_out_loss(network, checks)
+    for step in range(1, steps + 1):
+        progress((step - 1) / steps, "Training")
+        observed, future = examples.draw(_BATCH)
+        optimiser.zero_grad()
+        torch.stack(
+            _losses(learner, Inputs.of(observed, device), torch.as_tensor(future, device=device))
+        ).sum().backward()
+        torch.nn.utils.clip_grad_norm_(learner.parameters(), 1.0, foreach=True)
+        optimiser.step()
+        schedule.step()
+        torch._foreach_lerp_(averaged, learning, max(0.005, 5 / (4 + step)))
+        if (steps - step) % max(1, steps // _CHECKS) == 0 and (loss := _held_out_loss(average, checks)) < best:
+            best = loss
+            network.load_state_dict(average.state_dict())
+
+
+def _losses(network: Network, inputs: Inputs, future: Tensor) -> tuple[Tensor, Tensor]:
+    """The paths' squared error, softened for glitches, and the spread's negative log likelihood."""
+    velocities, spreads = network(inputs)
+    paths = inputs.paths[:, :, -1:] + network.integral[KNOTS - 1] @ velocities
+    errors = (paths - future.nan_to_num()) / network.typical[:, None]
+    weights = (
+        future[..., 0].isfinite() * (inputs.present * torch.where(inputs.sides == BALL, _BALL_WEIGHT, 1))[..., None]
+    )
+    weights = weights / weights.sum().clamp(min=1)
+    (x, y), (xx, xy, yy) = errors.detach().unbind(-1), spreads.unbind(-1)
+    determinant = xx * yy - xy * xy
+    reach = (yy * x * x - 2 * xy * x * y + xx * y * y) / determinant
+    student = 5 * torch.log1p(reach / 8) + determinant.log() / 2
+    return (8 * (torch.sqrt(1 + errors.square().sum(dim=-1) / 4) - 1) * weights).sum(), (0.3 * student * weights).sum()
+
+
+@torch.no_grad()
+def _held_out_loss(network: Network, checks: list[Windows]) -> float:
+    device, total = network.typical.device, 0.0
+    for batch in checks:
+        future = torch.as_tensor(batch.future[:, :, KNOTS - 1], device=device)
+        total += len(future) * float(_losses(network, Inputs.of(batch.observed, device), future)[0])
+    return total
+
+
+def _calibrate(model: Learned, checks: list[Windows]) -> None:
+    """Split conformal prediction: widen each knot's region until it holds 80% of the held-out positions."""
+    reaches = [model.forecast(batch.observed).reach(batch.future)[..., KNOTS - 1] for batch in checks]
+    for row, ball in enumerate((False, True)):
+        own = np.concatenate([r[(b.observed.sides == BALL) == ball] for r, b in zip(reaches, checks, strict=True)])
+        enough = np.isfinite(own).any(axis=0).all()
+        model.widening[row] = torch.as_tensor(np.nanquantile(own, COVERAGE, axis=0)) if enough else model.widening[0]
