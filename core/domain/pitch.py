@@ -26,6 +26,11 @@ class Pitch(BaseModel, frozen=True):
     def contains(self, points: np.ndarray, margin: float = 0.0) -> np.ndarray:
         return (np.abs(points) <= (self.length / 2 + margin, self.width / 2 + margin)).all(axis=-1)
 
+    def grid(self, along: int, across: int) -> np.ndarray:
+        """Evenly spaced places from corner to corner."""
+        shares = np.meshgrid(np.linspace(-0.5, 0.5, along), np.linspace(-0.5, 0.5, across))
+        return np.stack(shares, axis=-1).reshape(-1, 2) * (self.length, self.width)
+
     def markings(self) -> list[np.ndarray]:
         """Every painted line as a polyline, by the IFAB, FIBA and IHF rules."""
         x, y = self.length / 2, self.width / 2

@@ -50,7 +50,7 @@ class Windows:
     """(windows, nodes), `NO_TRACK` in an empty slot."""
 
     def scored(self, throughout: bool = True) -> np.ndarray:
-        """The players that count. The benchmark wants them seen throughout; a tracker's need only be seen at the ends."""
+        """The players that count: seen throughout, as the benchmark wants, or else at the present and the end."""
         past, future = self.observed.past, self.future
         parts = (past, future) if throughout else (past[:, :, -2:], future[:, :, [0, -1]])
         whole = [np.isfinite(part[..., 0]).all(axis=-1) for part in parts]

@@ -32,8 +32,8 @@ _SPEED_STEPS = 10
 @dataclass(frozen=True, eq=False)
 class ForecastErrors:
     table: pl.DataFrame
-    """A row for each player in each window: `frame`, `track`, `team`, their `speed` and distance `to_ball` at the
-    present, the `first`, `average` and `final` distance from the truth, and whether the last was `inside` the region."""
+    """A row for each player in each window: `frame`, `track`, `team`, `speed` and distance `to_ball` at the present,
+    the `first`, `average` and `final` miss, and whether the last was `inside` the region."""
     by_step: np.ndarray
     """Two rows over the 144 steps: the sum of squared distances, and how many there were."""
 

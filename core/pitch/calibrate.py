@@ -7,19 +7,19 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel
 
 from touchline.core.domain.calibration import Calibration, Keypoints
-from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.progress import Progress, portion, silent
 from touchline.core.formats.keypoints import read_keypoints
+from touchline.core.pitch.calibration_report import Report
 from touchline.core.pitch.find_pitch import find_pitch, turned_like
 from touchline.core.pitch.follow_camera import Follower, camera_is_still, working_size
 from touchline.core.pitch.landmark_fit import (
+    CalibrationError,
     DisagreementError,
-    KeypointError,
     LandmarkFit,
+    blaming,
     fit_landmarks,
     misses_in_metres,
 )
@@ -34,37 +34,13 @@ _SEARCHED_FRAMES = 5
 _MOST_POINTS_FOR_A_LINE_VOTE = 8
 
 
-class Report(BaseModel, frozen=True):
-    """How a calibration was made and how good it is. Errors are medians in metres."""
-
-    frame: int = 0
-    points: int = 0
-    outvoted: tuple[str, ...] = ()
-    left_out_error: float | None = None
-    """At marked points that were kept out of the fit to the others."""
-    snapped: bool = False
-    lines_found: float = 0.0
-    """The share of the projected lines that lie on paint."""
-    line_error: float | None = None
-    """From the projected lines to the painted ones."""
-    snap_shift: float | None = None
-    """From the marked points to where the snapped fit puts them."""
-    moving: bool = False
-    lost: tuple[tuple[int, int], ...] = ()
-
-    @property
-    def error(self) -> float | None:
-        """The one figure to show. None for four points and no lines, which leave nothing to check against."""
-        return self.line_error if self.snapped else self.left_out_error
-
-
 @dataclass(frozen=True, eq=False)
 class FrameFit:
     projection: Projection
     report: Report
 
 
-class PitchNotFoundError(TouchlineError):
+class PitchNotFoundError(CalibrationError):
     def __init__(self) -> None:
         super().__init__(
             "No whole pitch was found from above in this video. Check the sport and the pitch size, or mark four or "
@@ -90,10 +66,8 @@ def calibrate_from_file(
     progress: Progress = silent,
 ) -> tuple[Calibration, Report]:
     marks = {frame: read_keypoints(keypoints, pitch)} if keypoints else {}
-    try:
+    with blaming(keypoints or video.path):
         return calibrate_video(video, pitch, marks, use_lines=use_lines, stop=stop, progress=progress)
-    except (KeypointError, PitchNotFoundError) as error:
-        raise InputError(keypoints or video.path, str(error)[0].lower() + str(error)[1:]) from error
 
 
 def calibrate_video(
@@ -139,7 +113,7 @@ def fit_frame(frame_rgb: np.ndarray, pitch: Pitch, marks: Keypoints, use_lines: 
     picture = Picture.of(frame_rgb, size)
     fit = _outvoting(marks, pitch, size, picture) if use_lines else fit_landmarks(marks, pitch, size)
     projection, verdict = fit.projection, agreement(fit.projection, picture)
-    report = Report(points=len(marks), outvoted=fit.outvoted, left_out_error=fit.left_out_error())
+    report = Report(pitch=pitch, points=len(marks), outvoted=fit.outvoted, left_out_error=fit.left_out_error())
     if use_lines:
         snapped = _onto_lines(fit, picture)
         if (after := agreement(snapped, picture)).confirmed and after.share > verdict.share - 0.03:
@@ -149,6 +123,14 @@ def fit_frame(frame_rgb: np.ndarray, pitch: Pitch, marks: Keypoints, use_lines: 
     return FrameFit(projection, report.model_copy(update={"lines_found": verdict.share, "line_error": verdict.metres}))
 
 
+def keypoints_of(calibration: Calibration, pitch: Pitch, size: Size, frame: int = 0) -> Keypoints:
+    """A grid of places that one frame shows, from which the same calibration can be made again."""
+    points = pitch.grid(11, 7)
+    pixels = calibration.to_image(points, frame)
+    names = tuple(f"({x:g}, {y:g})" for x, y in points.round(2).tolist())
+    return Keypoints(points, pixels, names).select(((pixels >= 0) & (pixels < size)).all(axis=1))
+
+
 def _outvoting(marks: Keypoints, pitch: Pitch, size: Size, picture: Picture) -> LandmarkFit:
     """Where the points are too few to outvote a wrong one, the painted lines get the casting vote."""
     try:
@@ -156,7 +138,7 @@ def _outvoting(marks: Keypoints, pitch: Pitch, size: Size, picture: Picture) -> 
     except DisagreementError:
         votes = []
         for wrong in range(len(marks) if len(marks) <= _MOST_POINTS_FOR_A_LINE_VOTE else 0):
-            with suppress(KeypointError):
+            with suppress(CalibrationError):
                 fit = fit_landmarks(marks.select(np.arange(len(marks)) != wrong), pitch, size)
                 share = agreement(snap(fit.projection, picture, fit.sightings, _REACHES[0]), picture).share
                 votes.append((share, replace(fit, outvoted=(*fit.outvoted, marks.names[wrong]))))
@@ -183,11 +165,10 @@ def _found(video: Video, pitch: Pitch, stop: int) -> dict[int, FrameFit]:
     size = video.width, video.height
     for frame in np.unique(np.arange(_SEARCHED_FRAMES) * stop // _SEARCHED_FRAMES).tolist():
         picture = Picture.of(video.frame(frame, working_size(video)), size)
-        if projection := find_pitch(picture, pitch, size):
+        if projection := find_pitch(picture, pitch, size, measure=True):
             verdict = agreement(projection, picture)
-            return {
-                frame: FrameFit(projection, Report(snapped=True, lines_found=verdict.share, line_error=verdict.metres))
-            }
+            report = Report(pitch=projection.pitch, snapped=True, lines_found=verdict.share, line_error=verdict.metres)
+            return {frame: FrameFit(projection, report)}
     raise PitchNotFoundError
 
 

@@ -20,22 +20,28 @@ _LINES_EACH_WAY = 12
 _LEAST_AREA = 0.08
 _TRIED = 3
 _FOUND = 0.7
+_CLEARLY_BETTER = 0.08
+_LEGAL_SOCCER = {"length": np.arange(90, 120.1, 0.5), "width": np.arange(45, 90.1, 0.5)}
 
 
-def find_pitch(picture: Picture, pitch: Pitch, size: Size) -> Projection | None:
-    """The pitch's length runs to the right, or downwards where it stands upright in the picture."""
+def find_pitch(picture: Picture, pitch: Pitch, size: Size, measure: bool = False) -> Projection | None:
+    """The pitch's length runs to the right, or downwards where it stands upright in the picture.
+
+    With `measure`, a soccer pitch whose markings clearly suit another size is given that size.
+    """
     for contrast in (14, 5):
         paint = _paint(picture, pitch, contrast)
-        to_source = np.diag([size[0] / paint.shape[1], size[1] / paint.shape[0], 1]) @ [
-            [1, 0, 0.5],
-            [0, 1, 0.5],
-            [0, 0, 1],
-        ]
+        scale_x, scale_y = np.divide(size, paint.shape[::-1])
+        to_source = np.array([[scale_x, 0, scale_x / 2], [0, scale_y, scale_y / 2], [0, 0, 1]])
+        nearness = np.exp(-cv2.distanceTransform(1 - paint, cv2.DIST_L2, 3) / 3)
         homographies = _boundaries(paint, pitch)
-        for best in np.argsort(-_on_paint(homographies, paint, pitch))[:_TRIED]:
+        for best in np.argsort(-_on_paint(homographies, nearness, pitch))[:_TRIED]:
             rough = Projection(pitch, size, to_source @ homographies[best])
-            fit = snap(rough, picture, holding(rough, 20 * rough.pixel), 0.015, Freedom.LENS)
-            if agreement(fit, picture).share >= _FOUND:
+            share, fit = _checked(rough, picture)
+            if measure and pitch.sport is Sport.SOCCER and share < 1 - _CLEARLY_BETTER:
+                other_share, other = _checked(_measured(rough, nearness), picture)
+                share, fit = (other_share, other) if other_share > share + _CLEARLY_BETTER else (share, fit)
+            if share >= _FOUND:
                 return fit
     return None
 
@@ -45,6 +51,28 @@ def turned_like(found: Projection, other: Projection) -> Projection:
     probes = np.array([(0.2, 0.0), (0.0, 0.2), (-0.2, 0.0), (0.0, -0.2)]) * found.pitch.length
     ways = [found.moved(found.homography * (x, y, 1)) for x in (1, -1) for y in (1, -1)]
     return min(ways, key=lambda way: np.nansum(np.square(way.to_image(probes) - other.to_image(probes))))
+
+
+def _checked(rough: Projection, picture: Picture) -> tuple[float, Projection]:
+    fit = snap(rough, picture, holding(rough, 20 * rough.pixel), 0.015, Freedom.LENS)
+    return agreement(fit, picture).share, fit
+
+
+def _measured(rough: Projection, nearness: np.ndarray) -> Projection:
+    """The penalty areas and the circle are the same on every legal pitch, so they give the scale of its boundary."""
+
+    def resized(fit: Projection, **size: float) -> Projection:
+        pitch = fit.pitch.model_copy(update=size)
+        stretch = fit.pitch.length / pitch.length, fit.pitch.width / pitch.width, 1
+        return Projection(pitch, fit.size, fit.homography * stretch)
+
+    def on_paint(fit: Projection) -> float:
+        pixels = fit.to_image(marking_samples(fit.pitch)[0]) * nearness.shape[::-1] / fit.size - 0.5
+        return float(cv2.remap(nearness, pixels[None].astype(np.float32), None, cv2.INTER_LINEAR).mean())
+
+    for side in ("width", "length", "width"):
+        rough = max((resized(rough, **{side: float(metres)}) for metres in _LEGAL_SOCCER[side]), key=on_paint)
+    return rough
 
 
 def _paint(picture: Picture, pitch: Pitch, contrast: int) -> np.ndarray:
@@ -107,10 +135,11 @@ def _boundaries(paint: np.ndarray, pitch: Pitch) -> np.ndarray:
     return np.array(homographies).reshape(-1, 3, 3)
 
 
-def _on_paint(homographies: np.ndarray, paint: np.ndarray, pitch: Pitch) -> np.ndarray:
+def _on_paint(homographies: np.ndarray, nearness: np.ndarray, pitch: Pitch) -> np.ndarray:
     """How near to paint each candidate puts the markings, from 0 to 1."""
-    nearness = np.exp(-cv2.distanceTransform(1 - paint, cv2.DIST_L2, 3) / 3)
     points = marking_samples(pitch)[0][::7]
     mapped = homographies @ np.vstack([points.T, np.ones(len(points))])
-    x, y = (np.clip(mapped[:, axis] / mapped[:, 2] + 0.5, 0, paint.shape[1 - axis] - 1).astype(int) for axis in (0, 1))
+    x, y = (
+        np.clip(mapped[:, axis] / mapped[:, 2] + 0.5, 0, nearness.shape[1 - axis] - 1).astype(int) for axis in (0, 1)
+    )
     return nearness[y, x].mean(axis=1)

@@ -1,12 +1,15 @@
 """A projection from marked points: wrong ones are outvoted, and a set that cannot fix a pitch is refused."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from touchline.core.domain.calibration import Keypoints
-from touchline.core.domain.errors import TouchlineError
+from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.pitch import Pitch
 from touchline.core.pitch.projection import Freedom, Projection, Sightings
 from touchline.core.video.source import Size
@@ -23,12 +26,21 @@ _FOLDS = 10
 _NO_VIEW = "These points cannot be a view of a flat pitch. Check that two have not been swapped."
 
 
-class KeypointError(TouchlineError):
-    """Points from which no calibration can be made."""
+class CalibrationError(TouchlineError):
+    """Points or a picture from which no calibration can be made."""
 
 
-class DisagreementError(KeypointError):
+class DisagreementError(CalibrationError):
     """Some point is wrong, and there are too few others to say which."""
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Name the file that a calibration failed on."""
+    try:
+        yield
+    except CalibrationError as error:
+        raise InputError(path, str(error)[0].lower() + str(error)[1:]) from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +66,7 @@ class LandmarkFit:
 
 
 def fit_landmarks(marks: Keypoints, pitch: Pitch, size: Size) -> LandmarkFit:
-    _check(marks, size)
+    check_keypoints(marks, size)
     start, agrees = _consensus(marks, pitch, size)
     fit = _settled(start, marks.select(agrees))
     # Points that only looked wrong before the lens and the ground were known get their vote back.
@@ -62,7 +74,7 @@ def fit_landmarks(marks: Keypoints, pitch: Pitch, size: Size) -> LandmarkFit:
         agrees = agrees | regained
         fit = _settled(fit, marks.select(agrees))
     if not np.isfinite(_misses(fit, marks)[agrees]).all():
-        raise KeypointError(_NO_VIEW)
+        raise CalibrationError(_NO_VIEW)
     return LandmarkFit(fit, marks.select(agrees), marks.select(~agrees).names)
 
 
@@ -82,7 +94,7 @@ def _settled(fit: Projection, marks: Keypoints) -> Projection:
 
 
 def _sightings(projection: Projection, marks: Keypoints) -> Sightings:
-    """A point is off by a slip of the hand and by some centimetres on the ground, which near the camera are many pixels."""
+    """A point is off by a slip of the hand, and by centimetres on the ground: near the camera, many pixels."""
     _, slopes = projection.with_slopes(marks.points)
     axes, densities, _ = np.linalg.svd(np.nan_to_num(slopes))
     spreads = np.hypot(_CLICK_SPREAD * max(1, projection.pixel), _PLACE_SPREAD * projection.pitch.length * densities)
@@ -90,20 +102,22 @@ def _sightings(projection: Projection, marks: Keypoints) -> Sightings:
     return both._replace(directions=axes.transpose(0, 2, 1).reshape(-1, 2), spreads=spreads.ravel())
 
 
-def _check(marks: Keypoints, size: Size) -> None:
+def check_keypoints(marks: Keypoints, size: Size) -> None:
     if len(marks) < FEWEST_POINTS:
-        raise KeypointError(f"A calibration needs at least {FEWEST_POINTS} points, and there are {len(marks)}.")
+        raise CalibrationError(f"A calibration needs at least {FEWEST_POINTS} points, and there are {len(marks)}.")
     for values, tolerance, what in ((marks.points, 0.01, "place on the pitch"), (marks.pixels, 0.5, "pixel")):
         repeats = np.argwhere(np.triu(np.linalg.norm(values[:, None] - values, axis=-1) < tolerance, 1))
         if len(repeats):
             first, second = (marks.names[index] for index in repeats[0])
-            raise KeypointError(f"Two points are repeated: {first} and {second} are at the same {what}.")
+            raise CalibrationError(f"Two points are repeated: {first} and {second} are at the same {what}.")
     if not _fixes_a_plane(marks.points) or not _fixes_a_plane(marks.pixels):
-        raise KeypointError(
+        raise CalibrationError(
             "The points are collinear: all of them, or all but one, lie on one line. Add points away from that line."
         )
     if (np.abs(marks.pixels / size - 0.5) > 0.5).any(axis=1).mean() > 0.5:
-        raise KeypointError(f"Most points lie outside the {size[0]}x{size[1]} picture. They belong to another video.")
+        raise CalibrationError(
+            f"Most points lie outside the {size[0]}x{size[1]} picture. They belong to another video."
+        )
 
 
 def _fixes_a_plane(points: np.ndarray) -> bool:
@@ -139,7 +153,7 @@ def _consensus(marks: Keypoints, pitch: Pitch, size: Size) -> tuple[Projection, 
         if agrees.sum() >= FEWEST_POINTS and _fixes_a_plane(marks.points[agrees]) and (not best or cost < best[0]):
             best = cost, fit, agrees
     if best is None:
-        raise KeypointError(_NO_VIEW)
+        raise CalibrationError(_NO_VIEW)
     if len(marks) > FEWEST_POINTS and best[2].sum() <= max(FEWEST_POINTS, len(marks) / 2):
         raise DisagreementError(
             "The points disagree, and too few agree to tell which is wrong. Check them and the pitch size, or add more."

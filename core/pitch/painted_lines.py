@@ -147,9 +147,7 @@ def holding(projection: Projection, least_spread: float) -> Callable[[float], Si
 
 
 def visible_places(projection: Projection, most: int = 16) -> np.ndarray:
-    pitch = projection.pitch
-    grid = np.stack(np.meshgrid(np.linspace(-0.5, 0.5, 23), np.linspace(-0.5, 0.5, 17)), axis=-1).reshape(-1, 2)
-    points = grid * (pitch.length, pitch.width)
+    points = projection.pitch.grid(23, 17)
     points = points[projection.shows(projection.to_image(points))]
     return points[np.random.default_rng(0).permutation(len(points))[:most]]
 

@@ -157,8 +157,7 @@ def _ground_terms(pitch: Pitch, points: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _ground_basis(pitch: Pitch) -> tuple[np.ndarray, np.ndarray]:
-    posts = np.stack(np.meshgrid(np.linspace(-0.5, 0.5, 7), np.linspace(-0.5, 0.5, 5)), axis=-1).reshape(-1, 2)
-    posts = posts * (pitch.length, pitch.width)
+    posts = pitch.grid(7, 5)
     strengths, shapes = np.linalg.eigh(_likeness(pitch, posts, posts))
     return posts, (shapes / np.sqrt(np.abs(strengths) + 1e-9))[:, -_GROUND_TERMS:] * _GROUND_SIZE * pitch.length
 
