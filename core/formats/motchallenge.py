@@ -113,11 +113,11 @@ def _check(numbers: Numbers, values: np.ndarray, used: tuple[int, int]) -> None:
 
 
 def _label_columns(values: np.ndarray, mot20: bool) -> dict[str, np.ndarray]:
-    """Only a flag of exactly 0 excludes a row: some ground truth holds a score such as 0.83 there."""
+    """A flag of 0 excludes a row. Where that column holds scores such as 0.83 instead, all rows count."""
     flags, classes, visibility = values[:, 6:9].T
-    columns = {"ignore": flags == 0}
+    columns = {"ignore": (flags == 0) & ~(flags % 1 > 0).any()}
     if np.isin(classes, np.arange(1, _LAST_CLASS + 1)).all() and ((visibility >= 0) & (visibility <= 1)).all():
-        columns["ignore"] |= classes != _PEDESTRIAN
+        columns["ignore"] = (flags == 0) | (classes != _PEDESTRIAN)
         columns["distractor"] = np.isin(classes, (*_DISTRACTORS, 6) if mot20 else _DISTRACTORS)
         columns["visibility"] = visibility
     return columns

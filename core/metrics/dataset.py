@@ -99,6 +99,15 @@ def appearance_distance(frames: np.ndarray, features: np.ndarray) -> float:
     return float(np.mean([1 - np.square(units[frames == frame].mean(axis=0)).sum() for frame in np.unique(frames)]))
 
 
+def look_alikes(people: pl.DataFrame) -> list[Example]:
+    """The people whose `features` are nearest to those of another in the same frame, each track once."""
+    units, frames = unit_vectors(people["features"].to_numpy()), people["frame"].to_numpy()
+    rivals = (frames[:, None] == frames) & ~np.eye(len(frames), dtype=bool)
+    nearest = people.with_columns(value=np.where(rivals, 1 - units @ units.T, np.inf).min(axis=1))
+    best = nearest.filter(pl.col("value").is_finite()).sort("value").unique("track", keep="first", maintain_order=True)
+    return [Example(**row) for row in best.with_columns(box=pl.concat_list(BOX)).head(_EXAMPLES).rows(named=True)]
+
+
 def unit_vectors(features: np.ndarray) -> np.ndarray:
     return features / np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
 

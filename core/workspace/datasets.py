@@ -12,7 +12,15 @@ import polars as pl
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.tracks import BOX
 from touchline.core.formats.atomic import atomic_path
-from touchline.core.metrics.dataset import Statistics, appearance_distance, embed, labelled_people, statistics
+from touchline.core.metrics.dataset import (
+    Example,
+    Statistics,
+    appearance_distance,
+    embed,
+    labelled_people,
+    look_alikes,
+    statistics,
+)
 from touchline.core.tracking import appearance
 from touchline.core.workspace.footage import clip_video
 from touchline.core.workspace.store import Workspace
@@ -55,6 +63,9 @@ class Labelled:
     def appearance_distance(self) -> float | None:
         """None until `appearance` has been measured."""
         return _distance(self._path("appearance.parquet")) if self.has_appearance else None
+
+    def look_alikes(self) -> list[Example]:
+        return look_alikes(self.appearance()) if self.has_appearance else []
 
     def _described(self) -> pl.DataFrame:
         people = labelled_people(load_tracks(self.workspace, self.truth))

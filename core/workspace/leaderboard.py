@@ -6,15 +6,15 @@ for entry in entries(workspace, clips, Matching.IOU):
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Self
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
 
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.errors import TouchlineError
+from touchline.core.domain.tracks import BOX
 from touchline.core.domain.visibility import labels_of
 from touchline.core.metrics.mot import Matching, Outcome, Tally
 from touchline.core.metrics.mot.attributes import ATTRIBUTES, BOX_BREAKDOWNS
@@ -47,7 +47,7 @@ class Entry:
     runs: tuple[RunScore, ...]
     degraded_runs: tuple[RunScore, ...]
 
-    @property
+    @cached_property
     def scores(self) -> list[RunScore]:
         return _scorable(self.runs)
 
@@ -55,20 +55,13 @@ class Entry:
     def degraded(self) -> list[RunScore]:
         return _scorable(self.degraded_runs)
 
-    @property
+    @cached_property
     def tally(self) -> Tally:
         return Tally.combined(score.tally for score in self.scores)
 
     def lacking(self, clips: Iterable[Clip]) -> list[Clip]:
         scored = {score.clip.id for score in self.scores}
         return [clip for clip in clips if clip.id not in scored]
-
-    def on(self, clips: Iterable[Clip]) -> Self:
-        ids = {clip.id for clip in clips}
-        runs, degraded = (
-            tuple(each for each in part if each.clip.id in ids) for part in (self.runs, self.degraded_runs)
-        )
-        return replace(self, runs=runs, degraded_runs=degraded)
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +160,30 @@ def worst_moments(errors: pl.DataFrame) -> pl.DataFrame:
     """Episodes: the switches in order of time, then the longest misses and false boxes first."""
     switch = is_a(Outcome.SWITCH)
     return episodes(errors).sort(~switch, -pl.col("boxes").cast(pl.Int64), "run", "frame", maintain_order=True)
+
+
+def moments_table(moments: pl.DataFrame, scores: Iterable[RunScore]) -> pl.DataFrame:
+    """`worst_moments` for a spreadsheet. Frames count from 1, as in MOTChallenge files."""
+    about = [{"run": s.run.id, "tracker": s.run.name, "clip": s.clip.title, "fps": s.clip.fps} for s in scores]
+    return (
+        moments.cast({"run": pl.String})
+        .join(pl.DataFrame(about), "run", maintain_order="left")
+        .select(
+            "tracker",
+            "clip",
+            "outcome",
+            "track",
+            (pl.col("frame") / pl.col("fps")).round(2).alias("seconds"),
+            (pl.col("frame") + 1).alias("first_frame"),
+            pl.col("stop").alias("last_frame"),
+            "boxes",
+            pl.col("before_id").alias("old_id"),
+            pl.col("partner").alias("new_id"),
+            "cause",
+            *BOX,
+            *BOX_BREAKDOWNS,
+        )
+    )
 
 
 def paired(first: Entry, second: Entry) -> tuple[list[RunScore], list[RunScore]]:

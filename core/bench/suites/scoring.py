@@ -41,9 +41,7 @@ def beside_trackeval(data: Path | None, progress: Progress) -> Results:
         rows[name] = _agreement(expected.parent, described) | _speed(expected.parent, described)
     ours, theirs = (sum(row[column] for row in rows.values()) for column in ("Touchline s", "TrackEval s"))
     rows["all"] = {"Touchline s": ours, "TrackEval s": theirs, "times faster": theirs / ours}
-    note = (
-        f"Both read the same files, put into the form that TrackEval needs. The best of {_REPEATS} runs, after import."
-    )
+    note = f"Both read the same files, in the form that TrackEval needs. Best of {_REPEATS} runs, after import."
     return Results(title, {name: dict(row) for name, row in rows.items()}, (note,))
 
 

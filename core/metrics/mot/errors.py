@@ -100,7 +100,7 @@ def identity_spans(table: pl.DataFrame, stride: int = 1) -> pl.DataFrame:
 
 
 def drawn_outcomes(table: pl.DataFrame, fps: float) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The true and the predicted boxes' outcomes. A switch lasts a moment on both, since one frame is too brief to see."""
+    """The true and the predicted boxes' outcomes. A switch is held on both, since one frame is too brief to see."""
     held = (
         table.filter(is_a(Outcome.SWITCH))
         .select(

@@ -1,0 +1,113 @@
+"""What the page is looking at. It lives in the URL, so any list of moments, and any one of them, can be linked to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import polars as pl
+import streamlit as st
+
+from touchline.core.domain.clip import Clip
+from touchline.core.metrics.mot import Matching, Outcome
+from touchline.core.metrics.mot.errors import Cause
+from touchline.core.metrics.mot.protocol import CLASSES, PEOPLE
+from touchline.core.workspace import leaderboard
+from touchline.core.workspace.leaderboard import Entry
+from touchline.core.workspace.scores import RunScore
+
+PLAYER, CAUSE = "player", "cause"
+"""Beside the breakdowns, the moments can be those of one true track (`<run>:<track>`) or of one cause."""
+FIXED, INTRODUCED = "fixed", "introduced"
+_CHOICES = {"match": list(Matching), "subject": list(CLASSES), "show": list(Outcome), "change": [FIXED, INTRODUCED]}
+
+
+@dataclass(frozen=True)
+class Focus:
+    tracker: str = ""
+    match: str = Matching.IOU
+    subject: str = PEOPLE
+    versus: str = ""
+    change: str = ""
+    """`FIXED` or `INTRODUCED`, against `versus`."""
+    by: str = ""
+    cell: str = ""
+    show: str = ""
+    """One outcome, or all."""
+    moment: str = ""
+    """`<run>:<episode>`"""
+
+    @classmethod
+    def read(cls) -> Self:
+        given = {field.name: value for field in fields(cls) if (value := st.query_params.get(field.name))}
+        return cls(**{name: value for name, value in given.items() if value in _CHOICES.get(name, [value])})
+
+    def write(self) -> None:
+        default = Focus()
+        own = {name: str(value) for name, value in vars(self).items() if value != getattr(default, name)}
+        st.query_params.from_dict({k: v for k, v in st.query_params.items() if k not in vars(self)} | own)
+
+
+def adjust(**changes: str) -> None:
+    replace(Focus.read(), **changes).write()
+
+
+def look_at(**changes: str) -> None:
+    """Start another list of moments."""
+    adjust(**{"change": "", "by": "", "cell": "", "show": "", "moment": ""} | changes)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The chosen clips, every entry that has a score on them, and the one that is being looked at."""
+
+    clips: list[Clip]
+    entries: list[Entry]
+    entry: Entry
+
+    @property
+    def scores(self) -> list[RunScore]:
+        """Those on undegraded video, unless there are no others."""
+        return self.entry.scores or self.entry.degraded
+
+    def rivals(self) -> dict[str, Entry]:
+        return {other.name: other for other in self.entries if other is not self.entry and other.scores}
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The errors that a focus asks for, whatever their outcome."""
+
+    title: str
+    errors: pl.DataFrame
+    scores: dict[str, RunScore]
+    """By run."""
+    beside: dict[str, RunScore]
+    """By run, the other tracker's score in a comparison."""
+
+
+def selection(study: Study, focus: Focus) -> Selection:
+    scores, others = study.entry.degraded if focus.by == "condition" else study.scores, []
+    scores, title = scores or study.scores, study.entry.name
+    rival = study.rivals().get(focus.versus)
+    if focus.change and rival and (both := leaderboard.paired(study.entry, rival))[0]:
+        scores, others = both if focus.change == INTRODUCED else both[::-1]
+        errors, title = leaderboard.only_in(scores, others), f"{focus.change.capitalize()} by {title}"
+    else:
+        errors = leaderboard.errors_of(scores)
+    label, errors = _narrowed(errors, scores, focus)
+    beside = {score.run.id: other for score, other in zip(scores, others, strict=False)}
+    return Selection(f"{title} · {label}" if label else title, errors, {s.run.id: s for s in scores}, beside)
+
+
+def _narrowed(errors: pl.DataFrame, scores: Sequence[RunScore], focus: Focus) -> tuple[str, pl.DataFrame]:
+    run, _, track = focus.cell.partition(":")
+    if focus.by == PLAYER and any(score.run.id == run for score in scores) and track.isdecimal() and len(track) < 11:
+        own = errors.filter(pl.col("outcome") != Outcome.FALSE.value, run=run, track=int(track))
+        return f"True track {track}", own
+    if focus.by == CAUSE and focus.cell in list(Cause):
+        return focus.cell, errors.filter(cause=focus.cell)
+    if focus.by in leaderboard.BREAKDOWNS or focus.by.startswith(leaderboard.TAG):
+        for cell in leaderboard.breakdown(scores, focus.by):
+            if cell.key == focus.cell:
+                return cell.label, leaderboard.in_cell(errors, scores, focus.by, cell.key)
+    return "", errors

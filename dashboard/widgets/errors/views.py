@@ -1,0 +1,161 @@
+"""A tracker's errors in time, in the image, and across thresholds and classes."""
+
+import math
+
+import polars as pl
+import streamlit as st
+
+from touchline.core.domain.clip import clock
+from touchline.core.metrics.mot import Outcome
+from touchline.core.metrics.mot.errors import episodes, identity_spans
+from touchline.core.metrics.mot.tally import ALPHAS, Tally
+from touchline.core.workspace.detection_scores import detection_scores, has_detection_scores
+from touchline.core.workspace.footage import source_problem
+from touchline.core.workspace.leaderboard import classes_apart
+from touchline.core.workspace.roster import player_label, roster
+from touchline.core.workspace.scores import RunScore
+from touchline.dashboard.charts import tracking_errors as charts
+from touchline.dashboard.context import workspace
+from touchline.dashboard.player.urls import footage_url
+from touchline.dashboard.widgets.chart import show_chart
+from touchline.dashboard.widgets.clickable import Row, click_table
+from touchline.dashboard.widgets.errors.columns import columns, outcome_behind
+from touchline.dashboard.widgets.errors.focus import PLAYER, Focus, Study, look_at
+from touchline.dashboard.widgets.files import csv_download
+from touchline.dashboard.widgets.page import plain
+from touchline.dashboard.widgets.pickers import distinct
+from touchline.dashboard.widgets.workbench import FRAMES_WITHOUT_A_JOB, wait_for
+
+_WINDOW_SECONDS = 300
+_TIMELINE_STEPS = 1500
+_MOST_ROWS = 100
+_MOST_MARKS = 600
+_DETAILS = ("HOTA", "LocA", "MOTP", "IDF1", "MT", "ML", "Frag", "IDSW")
+
+
+def show_timeline(study: Study) -> None:
+    with st.container(horizontal=True):
+        score = _pick_score(study)
+        start, stop = _pick_window(score)
+    within = pl.col("frame").is_between(start, stop - 1)
+    spans = identity_spans(
+        score.matches().filter("true", within).collect(), math.ceil((stop - start) / _TIMELINE_STEPS)
+    )
+    errors = score.errors().filter(pl.col("outcome") != Outcome.FALSE.value)
+    tracks = spans["track"].value_counts(sort=True)["track"]
+    players = roster(workspace(), score.truth)
+    names = {t: player_label(t, players[t]) if t in players else str(t) for t in sorted(tracks[:_MOST_ROWS])}
+    names = {t: name if name.endswith(str(t)) else f"{name} · {t}" for t, name in names.items()}
+    if not names:
+        st.caption("Nobody is labelled in this stretch.")
+        return
+
+    def clicked(point: list[float]) -> None:
+        track, frame = int(point[0]), int(point[1])
+        # A miss or a switch begins on the frame; any other stretch leads to the error that is nearest to it.
+        nearest = errors.filter(track=track).sort((pl.col("frame") - frame).abs())["episode"].first()
+        look_at(by=PLAYER, cell=f"{score.run.id}:{track}", moment=f"{score.run.id}:{nearest}")
+
+    switches = errors.filter(within, outcome=Outcome.SWITCH.value)
+    show_chart(charts.identity_timeline(spans, switches, names, score.clip.fps, (start, stop)), "timeline", clicked)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        hidden = f" These are the {_MOST_ROWS} most broken of {len(tracks):,}." if len(tracks) > _MOST_ROWS else ""
+        st.caption(f"A row for each true track, coloured by predicted ID. A gap is where it is not labelled.{hidden}")
+        renamed = {
+            "true_track": "track",
+            "predicted_id": "partner",
+            "first_frame": pl.col("frame") + 1,
+            "last_frame": "stop",
+        }
+        csv_download(lambda: identity_spans(score.matches().filter("true").collect()).select(**renamed), "timeline")
+
+
+def show_places(study: Study) -> None:
+    score = _pick_score(study)
+    clip, moments = score.clip, episodes(score.errors())
+    longest = moments.filter(pl.col("boxes").rank("ordinal", descending=True).over("outcome") <= _MOST_MARKS)
+    usable = clip.source and not source_problem(workspace(), clip)
+    picture = f"{footage_url(clip.id)}/stills/{score.frames[0]}.jpg?width=1280" if usable else None
+    show_chart(
+        charts.error_map(longest, clip, picture),
+        "places",
+        lambda point: look_at(by="clip", cell=clip.id, moment=f"{score.run.id}:{int(point[0])}"),
+    )
+    capped = f" The {_MOST_MARKS} longest of each kind are shown." if longest.height < moments.height else ""
+    st.caption(f"Each mark is where an error begins, and a larger one lasts longer. Click one to play it.{capped}")
+
+
+def show_details(study: Study, focus: Focus) -> None:
+    total = Tally.combined(score.tally for score in study.scores)
+    tallies = {focus.subject: total} | classes_apart(study.scores)
+    click_table(
+        "Scored",
+        columns(_DETAILS),
+        [Row(name, name.capitalize(), tally.summary()) for name, tally in tallies.items()],
+        "classes",
+        lambda name, column: look_at(subject=name, show=outcome_behind(column)),
+        (focus.subject, ""),
+        caption="Classes are scored apart where the labels say which is which.",
+    )
+    show_chart(charts.alpha_curves(total.curves()), "alphas")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("HOTA and its parts are the means of these curves.")
+        csv_download(lambda: pl.DataFrame({"alpha": ALPHAS.round(2), **total.curves()}), "hota-curves")
+
+
+def show_detection(study: Study, focus: Focus) -> None:
+    scores = study.scores
+    if frames_in(scores) > FRAMES_WITHOUT_A_JOB // 4 and not has_detection_scores(scores):
+        score_in_job(scores, focus, detection=True)
+        return
+    found = detection_scores(scores)
+    click_table(
+        "Class",
+        columns(["GT_Dets", "mAP50", "mAP50_95"]),
+        [Row(name, name.capitalize(), each.summary) for name, each in found.classes.items()],
+        "detection",
+        lambda name, _: look_at(subject=name, show=Outcome.MISS),
+        caption="COCO's measure of the run's boxes, whatever their IDs. It always matches by IoU.",
+    )
+    show_chart(charts.precision_recall(found.classes), "precision")
+    for note in found.notes:
+        st.caption(plain(note))
+
+
+def frames_in(scores: list[RunScore]) -> int:
+    return sum(stop - start for start, stop in (score.frames for score in scores))
+
+
+def score_in_job(scores: list[RunScore], focus: Focus, detection: bool = False) -> None:
+    params = {"runs": [score.run.id for score in scores], "matching": focus.match, "subject": focus.subject}
+    # `inputs` makes it another job after an edit.
+    wait_for("score_runs", "Score the runs", params | {"detection": detection, "inputs": [s.inputs for s in scores]})
+
+
+def _pick_score(study: Study) -> RunScore:
+    scores = {score.run.id: score for score in study.scores}
+    if len(scores) == 1:
+        return study.scores[0]
+    titles = distinct({key: ", ".join(filter(None, [s.clip.title, s.run.condition])) for key, s in scores.items()})
+    kept = st.session_state.get("viewed-clip")
+    place = next((place for place, score in enumerate(study.scores) if score.clip.id == kept), 0)
+    chosen = scores[
+        st.selectbox("Clip", titles, place, format_func=titles.get, label_visibility="collapsed", width=340)
+    ]
+    st.session_state["viewed-clip"] = chosen.clip.id
+    return chosen
+
+
+def _pick_window(score: RunScore) -> tuple[int, int]:
+    (start, stop), fps = score.frames, score.clip.fps
+    length = round(_WINDOW_SECONDS * fps)
+    windows = [(first, min(first + length, stop)) for first in range(start, stop, length)]
+    if len(windows) < 2:
+        return start, max(stop, start + 1)
+    return st.selectbox(
+        "Stretch",
+        windows,
+        format_func=lambda window: " to ".join(clock(frame / fps)[:-2] for frame in window),
+        label_visibility="collapsed",
+        width=180,
+    )
