@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 from scipy.special import expit, softmax
 
-from touchline.core.domain.boxes import iou
+from touchline.core.domain.boxes import intersection, iou
 
 SCORE, CLASS = 4, 5
-PERSON, BALL = 0, 1
+PERSON, BALL, CUT = 0, 1, 2
+"""`CUT` is the part of a person that lies inside a window: a hint to look wider, and never a detection."""
 CANDIDATES = 1300
 """Cells kept from one sheet; the smallest sheet has a few more. An object lights up about ten."""
 NOTHING = np.empty((0, 6))
+_NESTED = 0.85
 
 Raw = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -42,6 +44,14 @@ def suppress(found: np.ndarray, overlap: float) -> np.ndarray:
         return found
     classes = found[:, CLASS].astype(np.int32)
     return found[cv2.dnn.NMSBoxesBatched(found[:, :4], found[:, SCORE].astype(np.float32), classes, 0.0, overlap)]
+
+
+def without_parts(found: np.ndarray) -> np.ndarray:
+    """Of two boxes of one class, one nearly all inside the other, only the better: a torso is not another person."""
+    area = found[:, 2] * found[:, 3]
+    nested = intersection(found[:, None], found) > _NESTED * np.minimum(area[:, None], area)
+    beaten = (found[:, None, SCORE] < found[:, SCORE]) & (found[:, None, CLASS] == found[:, CLASS])
+    return found[~(nested & beaten).any(1)]
 
 
 def fuse(looks: list[np.ndarray], overlap: float) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from touchline.core.detection.candidates import CLASS, NOTHING, PERSON, SCORE, Raw, decode, fuse, suppress
+from touchline.core.detection.candidates import CLASS, CUT, NOTHING, PERSON, SCORE, Raw, decode, fuse, suppress
 from touchline.core.detection.devices import choose_device, cores
 from touchline.core.detection.settings import STARTER, DetectSettings
 from touchline.core.detection.sheets import LARGEST_SHEET, SMALLEST_SHEET, Sheet, Window, pack
@@ -41,6 +41,7 @@ class Detector:
         """The whole frame at `scale`, and again at a third of it for those who are too large there."""
         height, width = frame.shape[:2]
         fine = self.look(frame, [Window(0, 0, width, height, scale)], settings)
+        fine = fine[fine[:, CLASS] != CUT]
         if settings.scale:
             return fine
         coarse = self.look(frame, [Window(0, 0, width, height, scale / _COARSER)], settings)

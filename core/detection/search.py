@@ -1,11 +1,13 @@
 """Where to look in each frame: all of it now and then, and in between only near what was seen lately."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from touchline.core.detection.candidates import BALL, CLASS, NOTHING, PERSON, SCORE, suppress
+from touchline.core.detection.candidates import BALL, CLASS, CUT, NOTHING, PERSON, SCORE, suppress, without_parts
 from touchline.core.detection.detector import SAME_OBJECT, Detector
 from touchline.core.detection.settings import DetectSettings
 from touchline.core.detection.sheets import Window
@@ -18,14 +20,18 @@ MEMORY_SECONDS = 0.4
 """How long a place stays watched after the last sight of someone there."""
 SCAN_HEIGHT = 48
 """In a scan, the smaller people are about this many network pixels tall."""
-WINDOW_HEIGHTS = (32, 96)
+WINDOW_HEIGHTS = (32, 68)
 """A window is zoomed to bring its people within this range of network pixels."""
 MAX_ZOOM = 1.5
+"""Times the scale of the scan: more would only magnify specks in the crowd into people."""
 WATCH_SCORE = 0.15
 MAX_WATCHED = 80
 BALL_WINDOWS = 3
-BALL_REACH = 64
+BALL_SIZE = 17
+"""A window on the ball is zoomed to make it this many network pixels wide."""
 BALL_ZOOM = 1.0
+BALL_SPEED = 90
+"""Diameters a second: a firm pass."""
 _CONFIDENT = 0.5
 _FULL_HD = 1920 * 1080
 _AGE = 6
@@ -41,9 +47,14 @@ def scan_scale(heights: np.ndarray, width: int, height: int) -> float:
     return float(np.clip(wanted, 1 / 8, largest))
 
 
-def window_scale(height: float) -> float:
-    """The scale at which a person of this height is looked at between scans."""
-    return min(MAX_ZOOM, float(np.clip(height, *WINDOW_HEIGHTS)) / height)
+def window_scale(height: float, scan: float = 1.0) -> float:
+    """The scale at which a person of this height is looked at, in footage that is scanned at `scan`."""
+    return min(MAX_ZOOM * scan, float(np.clip(height, *WINDOW_HEIGHTS)) / height)
+
+
+def ball_scale(size: float, scan: float = 1.0) -> float:
+    """The same for a ball of this diameter."""
+    return min(MAX_ZOOM * scan, BALL_SIZE / size)
 
 
 class Search:
@@ -54,6 +65,7 @@ class Search:
         self._watched = np.empty((0, 7))
         self._since_scan = np.inf
         self._drift = np.zeros(2)
+        self._scale = 1.0
 
     def step(self, frame: np.ndarray, motion: np.ndarray) -> np.ndarray:
         """`motion` maps the previous frame's pixels to this one's, and is NaN at a cut."""
@@ -62,17 +74,20 @@ class Search:
         scanned = NOTHING
         if self._settings.every_frame or self._scan_is_due(width):
             sure = (self._watched[:, CLASS] == PERSON) & (self._watched[:, SCORE] > _CONFIDENT)
-            scale = self._settings.scale or scan_scale(self._watched[sure, 3], width, height)
-            scanned = self._detector.scan(frame, scale, self._settings)
+            self._scale = self._settings.scale or scan_scale(self._watched[sure, 3], width, height)
+            scanned = self._detector.scan(frame, self._scale, self._settings)
             self._since_scan, self._drift = 0, np.zeros(2)
             self._watch(scanned)
             if self._settings.every_frame:
-                return scanned
-        found = self._detector.look(frame, self._people_windows(width, height), self._settings)
-        balls = self._detector.look(frame, self._ball_windows(width, height), self._settings)
-        balls = np.concatenate([found, balls, scanned])
-        found = np.concatenate([found[found[:, CLASS] == PERSON], suppress(balls[balls[:, CLASS] == BALL], 0.2)])
-        self._watch(found)
+                return without_parts(scanned)
+        windows = self._people_windows(width, height) + self._ball_windows(width, height)
+        found = self._detector.look(frame, windows, self._settings)
+        hints = found[(found[:, CLASS] == CUT) & (found[:, SCORE] > _CONFIDENT)]
+        hints[:, CLASS] = PERSON
+        balls = np.concatenate([found, scanned])
+        people = without_parts(found[found[:, CLASS] == PERSON])
+        found = np.concatenate([people, suppress(balls[balls[:, CLASS] == BALL], 0.2)])
+        self._watch(np.concatenate([found, hints]))
         return found
 
     def _follow(self, motion: np.ndarray) -> None:
@@ -109,17 +124,31 @@ class Search:
         # A sprint covers about five body heights a second.
         reach = 14 + tall * (0.1 + 5 / self._fps)
         boxes = np.column_stack([people[:, :2] - reach[:, None], people[:, 2:4] + 2 * reach[:, None]])
-        return [
-            window
-            for box, members in _merged(boxes)
-            for window in _window(box, self._settings.scale or window_scale(np.median(tall[members])), width, height)
-        ]
+        return _windows(
+            boxes, lambda held: self._settings.scale or window_scale(np.median(tall[held]), self._scale), width, height
+        )
 
     def _ball_windows(self, width: int, height: int) -> list[Window]:
         balls = self._best(BALL, BALL_WINDOWS)
-        reach = np.full((len(balls), 1), BALL_REACH)
+        size = np.maximum(balls[:, 2:4].mean(1), BALL_SIZE / (MAX_ZOOM * self._scale))
+        # The longer a ball has not been seen, the further it may be.
+        reach = (size * (1 + BALL_SPEED / self._fps * np.sqrt(balls[:, _AGE].clip(1, 4))))[:, None]
         boxes = np.column_stack([centres(balls) - reach, 2 * reach, 2 * reach])
-        return [w for box, _ in _merged(boxes) for w in _window(box, self._settings.scale or BALL_ZOOM, width, height)]
+        windows = _windows(
+            boxes, lambda held: self._settings.scale or ball_scale(size[held][0], self._scale), width, height
+        )
+        return [replace(window, balls_only=True) for window in windows]
+
+
+def _windows(boxes: np.ndarray, scale: Callable[[np.ndarray], float], width: int, height: int) -> list[Window]:
+    """Windows that hold the boxes and do not overlap. `scale` is asked with the mask of the boxes in each."""
+    windows = []
+    for box, held in _merged(boxes):
+        left, top = max(0, int(box[0])), max(0, int(box[1]))
+        right, bottom = min(width, int(box[0] + box[2])), min(height, int(box[1] + box[3]))
+        if right > left and bottom > top:
+            windows.append(Window(left, top, right - left, bottom - top, scale(held)))
+    return windows
 
 
 def _merged(boxes: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -134,9 +163,3 @@ def _merged(boxes: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         np.maximum.at(high, joined, boxes[:, :2] + boxes[:, 2:])
         boxes, group = np.column_stack([low, high - low]), joined[group]
     return [(box, group == index) for index, box in enumerate(boxes)]
-
-
-def _window(box: np.ndarray, scale: float, width: int, height: int) -> list[Window]:
-    left, top = max(0, int(box[0])), max(0, int(box[1]))
-    right, bottom = min(width, int(box[0] + box[2])), min(height, int(box[1] + box[3]))
-    return [Window(left, top, right - left, bottom - top, scale)] if right > left and bottom > top else []

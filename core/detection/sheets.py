@@ -6,6 +6,7 @@ from math import ceil
 import cv2
 import numpy as np
 
+from touchline.core.detection.candidates import BALL, CLASS, CUT
 from touchline.core.domain.boxes import centres
 
 LARGEST_SHEET = (2048, 1280)
@@ -26,6 +27,7 @@ class Window:
     width: int
     height: int
     scale: float
+    balls_only: bool = False
 
     @property
     def size(self) -> tuple[int, int]:
@@ -49,7 +51,7 @@ class Sheet:
         return pixels
 
     def to_frame(self, found: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-        """Boxes on the sheet in the pixels of a frame of this shape. Those that a window's edge cuts are dropped."""
+        """Boxes on the sheet in the pixels of a frame of this shape. A ball that a window cuts is dropped."""
         middle = centres(found)[:, None]
         inside = ((middle >= self.places[:, :2]) & (middle < self.places[:, :2] + self.places[:, 2:])).all(2)
         rows, owners = np.nonzero(inside)
@@ -62,7 +64,10 @@ class Sheet:
         low, high = low.clip(0), np.minimum(high, place[:, 2:])
         ratio = source[:, 2:] / place[:, 2:]
         moved = np.column_stack([source[:, :2] + low * ratio, (high - low) * ratio, found[:, 4:]])
-        return moved[~cut.any(1) & (moved[:, 2:4] >= 1).all(1)]
+        ball, cut = found[:, CLASS] == BALL, cut.any(1)
+        moved[cut, CLASS] = CUT
+        wanted = np.where(ball, ~cut, ~np.array([window.balls_only for window in self.windows])[owners])
+        return moved[wanted & (moved[:, 2:4] >= 1).all(1)]
 
 
 def tiles(window: Window, largest: tuple[int, int]) -> list[Window]:
@@ -78,7 +83,7 @@ def tiles(window: Window, largest: tuple[int, int]) -> list[Window]:
         return [(start + round(at), each) for at in np.linspace(0, length - each, count)]
 
     return [
-        Window(left, top, width, height, window.scale)
+        Window(left, top, width, height, window.scale, window.balls_only)
         for top, height in spans(window.top, window.height, largest[1])
         for left, width in spans(window.left, window.width, largest[0])
     ]
@@ -89,8 +94,8 @@ def pack(windows: list[Window], largest: tuple[int, int] = LARGEST_SHEET) -> lis
     waiting = sorted((tile for window in windows for tile in tiles(window, largest)), key=lambda w: -w.size[1])
     sheets = []
     while waiting:
-        area = sum(window.size[0] * window.size[1] for window in waiting)
-        widest = max(SMALLEST_SHEET[0], 1.2 * area / largest[1], *(window.size[0] for window in waiting))
+        # Each new shape costs the device a compilation, so sheets keep one width unless a window needs more.
+        widest = max(SMALLEST_SHEET[0], *(window.size[0] for window in waiting))
         skyline = np.zeros(min(ceil(widest / 128) * 128, largest[0]) // _GRID, int)
         placed, places, left_over = [], [], []
         for window in waiting:
