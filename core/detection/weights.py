@@ -26,8 +26,10 @@ def load_network(path: Path) -> DetectionModel:
     """In evaluation mode, in single precision, on the CPU, and not fused, so that it can be trained on."""
     if not path.is_file():
         raise InputError(path, "there is no such model file.")
+    with path.open("rb") as stream:
+        is_safetensors = stream.read(9)[8:] == b"{"  # its header's length, then the header in JSON
     try:
-        network = _from_safetensors(path) if path.suffix == ".safetensors" else load_checkpoint(path.absolute())[0]
+        network = _from_safetensors(path) if is_safetensors else load_checkpoint(path.absolute())[0]
     except Exception as error:  # a foreign file fails in as many ways as there are libraries under the loader
         cause = "this is not a YOLO detector: expected an Ultralytics .pt checkpoint, or a .safetensors file from here."
         raise InputError(path, cause) from error

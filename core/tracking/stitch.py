@@ -20,6 +20,7 @@ class Stitcher:
         self._settled: list[Tracks] = []
         self._last: Tracks | None = None
         self._doubts: list[Doubt] = []
+        self._cast = _cast(Tracks.empty())
         self._stop = 0
         self._next_id = 0
 
@@ -28,13 +29,12 @@ class Stitcher:
         if self._last is not None:
             join = (start + self._stop) // 2
             pairs = _same_boxes(self._last.between(start, self._stop), tracks.between(start, self._stop))
-            tracks = tracks.between(join, stop)
-            names = self._names(pairs, tracks, join, self._stop - start)
             swapped = pairs.select((pl.col("team") != pl.col("team_new")).mean()).item() or 0
-            tracks = tracks.with_columns(
-                pl.col("track").replace_strict(names, return_dtype=pl.Int32),
-                1 - pl.col("team") if swapped > 0.5 else pl.col("team"),
+            tracks = tracks.between(join, stop).with_columns(
+                team=1 - pl.col("team") if swapped > 0.5 else pl.col("team")
             )
+            names = self._names(pairs, tracks, join, self._stop - start)
+            tracks = tracks.with_columns(pl.col("track").replace_strict(names, return_dtype=pl.Int32))
             doubts = [
                 replace(doubt, track=names[doubt.track], other=names[doubt.other])
                 for doubt in doubts
@@ -44,6 +44,7 @@ class Stitcher:
             self._settled.append(self._last.between(0, join))
         self._last, self._stop = tracks, stop
         self._doubts += doubts
+        self._cast = pl.concat([_cast(tracks), self._cast]).unique("track", keep="first", maintain_order=True)
         self._next_id = max(self._next_id, max(tracks.ids(), default=0) + 1)
 
     def result(self) -> Tracking:
@@ -62,11 +63,22 @@ class Stitcher:
             for old, new in zip(*linear_sum_assignment(agreement, maximize=True), strict=True):
                 if agreement[old, new] > 0:
                     names[int(grid.columns[new + 1])] = grid["track"][int(old)]
-        old_balls, new_balls = ((part or Tracks.empty()).of_kinds([Kind.BALL]).ids() for part in (self._last, tracks))
-        if len(old_balls) == len(new_balls) == 1 and old_balls[0] not in names.values():
-            names[new_balls[0]] = old_balls[0]
+        # Whoever was out of the picture during the overlap takes a free identity of their own kind and team.
+        free = [known for known in self._cast.iter_rows(named=True) if known["track"] not in names.values()]
+        for new in _cast(tracks).iter_rows(named=True):
+            alike = (known for known in free if (known["kind"], known["team"]) == (new["kind"], new["team"]))
+            if new["track"] not in names and (known := next(alike, None)):
+                names[new["track"]] = known["track"]
+                free.remove(known)
         unnamed = [track for track in tracks.ids() if track not in names]
         return names | {track: self._next_id + offset for offset, track in enumerate(unnamed)}
+
+
+def _cast(tracks: Tracks) -> pl.DataFrame:
+    """The kind and team of each track, longest first. Players without a team, as the baselines', are left out."""
+    cast = tracks.table.group_by("track").agg(pl.col("kind", "team").last(), rows=pl.len())
+    cast = cast.filter(pl.col("team").is_not_null() | (pl.col("kind") != Kind.PLAYER.value))
+    return cast.sort("rows", "track", descending=[True, False])
 
 
 def _same_boxes(old: Tracks, new: Tracks) -> pl.DataFrame:

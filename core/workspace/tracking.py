@@ -94,12 +94,12 @@ def track_clip(
 
     With a `transform`, say in `condition` what it does to the picture. `preview` keeps `partial_tracks` up to date.
     """
-    from touchline.core.tracking.observe import Survey, observe_chunks, runner_for
+    from touchline.core.tracking.observe import Meter, Survey, observe_chunks, runner_for
 
     settings, run_id = settings or TrackSettings(), run_id or new_id()
     if done := next((run for run in workspace.runs(clip.id) if run.id == run_id), None):
         return done
-    began = time.perf_counter()
+    began, meter = time.perf_counter(), meter or Meter()
     start, stop = settings.span(clip)
     progress(0, "Loading the model")
     model = detector_path(workspace, settings.model)
@@ -115,7 +115,8 @@ def track_clip(
 
     chunks = observe_chunks(survey, start, stop, cache, portion(progress, 0, 0.97), runner_for(ray_address), meter)
     try:
-        tracking = track_chunks(chunks, stop, scene, load_tracker(settings.tracker), preview=show if preview else None)
+        tracker = meter.stage("track")(load_tracker(settings.tracker))
+        tracking = track_chunks(chunks, stop, scene, tracker, preview=show if preview else None)
         run = Run(
             id=run_id,
             clip=clip.id,
@@ -136,7 +137,8 @@ def track_clip(
         )
         with atomic_path(_doubts_path(workspace, run)) as path:
             path.write_bytes(_DOUBTS.dump_json(tracking.doubts))
-        return workspace.add_run(run, tracking.tracks)
+        with meter.stage("store"):
+            return workspace.add_run(run, tracking.tracks)
     finally:
         partial.unlink(missing_ok=True)
 
