@@ -32,7 +32,7 @@ class LabelledClip:
 
 
 def labelled_clips(data: Path | None) -> list[LabelledClip]:
-    """Every sequence with footage and labels under `data`/clips. A side view takes clips/keypoints/<sport>_side.json."""
+    """Every labelled sequence with footage under `data`/clips. A side view takes clips/keypoints/<sport>_side.json."""
     if data is None or not (data / "clips").is_dir():
         return []
     clips = []
@@ -58,7 +58,7 @@ def labelled_clips(data: Path | None) -> list[LabelledClip]:
 
 
 def _with_known_ball(truth: Tracks) -> Tracks:
-    """A SoccerNet sequence without its gameinfo.ini does not name the ball: it is the track far smaller than the rest."""
+    """A SoccerNet sequence without its gameinfo.ini does not name the ball: it is by far the smallest track."""
     heights = truth.table.group_by("track").agg(pl.col("height").median()).sort("height")
     small = heights.filter(pl.col("height") < 0.3 * pl.col("height").median())
     return with_ball(truth, small["track"][0]) if len(small) and not len(truth.of_kinds([Kind.BALL])) else truth

@@ -1,6 +1,5 @@
 """A detector on a device: finds people and balls in chosen windows of a frame, or in all of it."""
 
-from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -74,15 +73,21 @@ class Detector:
         return sheet.to_frame(found[found[:, SCORE] >= settings.min_score], frame.shape)
 
 
+_last: dict[tuple[Path, int, str], Detector] = {}
+
+
 def load_detector(model: Path = STARTER, device: str | None = None, cache: Path | None = None) -> Detector:
     """The last one is kept loaded. `cache` is a folder for the CPU's converted graph, which saves seconds next time."""
     if not model.is_file():
         raise InputError(model, "there is no such model file.")
-    return _loaded(model, model.stat().st_mtime_ns, choose_device(device), cache)
+    key = model, model.stat().st_mtime_ns, choose_device(device)
+    if (detector := _last.get(key)) is None:
+        _last.clear()
+        detector = _last[key] = _load(model, key[2], cache)
+    return detector
 
 
-@lru_cache(maxsize=1)
-def _loaded(model: Path, modified: int, device: str, cache: Path | None) -> Detector:
+def _load(model: Path, device: str, cache: Path | None) -> Detector:
     if device == "cpu":
         from touchline.core.detection.cpu import CpuNetwork
 

@@ -22,7 +22,7 @@ from touchline.core.pitch.calibrate import calibrate
 from touchline.core.pitch.positions import locate
 from touchline.core.tracking.base import Scene
 from touchline.core.tracking.observe import Meter, Survey, observe_chunks, runner_for
-from touchline.core.tracking.pipeline import guess_view, track_chunks
+from touchline.core.tracking.pipeline import track_chunks
 from touchline.core.tracking.registry import load_tracker
 from touchline.core.video.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Video
 from touchline.core.workspace.models import detector_path, model_cache
@@ -31,7 +31,6 @@ from touchline.core.workspace.supervisor import JOBS_ON_A_CLUSTER
 from touchline.core.workspace.tracking import TrackSettings
 
 MAX_BOXES_A_FRAME = 1000
-_VIEW_SECONDS = 31
 
 
 class Written(BaseModel):
@@ -40,7 +39,6 @@ class Written(BaseModel):
     tracks: int
     boxes: int
     sport: Sport
-    view: View
     seconds: float
 
 
@@ -103,18 +101,18 @@ class Batch:
         cache = self.workspace.cache("command-line")
         chunks = observe_chunks(survey, 0, stop, cache, progress, runner_for(self.ray_address), meter)
         view = self.view or sequence.naming.view
-        if view is None:
-            view, chunks = guess_view(chunks, round(_VIEW_SECONDS * fps), video.width)
-        scene = Scene(video.width, video.height, fps, pitch, view, calibration)
+        scene = Scene(video.width, video.height, fps, pitch, view or View.SIDE, calibration)
         tracks = track_chunks(chunks, stop, scene, load_tracker(settings.tracker)).tracks
         if out.suffix.lower() == ".parquet":
+            if calibration:
+                tracks = locate(tracks, calibration, view or _apparent_view(tracks))
             tracks = tracks.of_kinds(self.kinds or Kind)
-            write_parquet(out, locate(tracks, calibration, view) if calibration else tracks, fps, pitch)
+            write_parquet(out, tracks, fps, pitch)
         else:
             tracks = tracks.of_kinds(self.kinds or PEOPLE)
             write_mot(out, tracks)
         counts = {"frames": stop, "tracks": len(tracks.ids()), "boxes": len(tracks)}
-        return Written(out=out, sport=pitch.sport, view=view, seconds=round(time.perf_counter() - began, 1), **counts)
+        return Written(out=out, sport=pitch.sport, seconds=round(time.perf_counter() - began, 1), **counts)
 
     def _targets(self, sequences: list[Sequence], out: Path) -> list[Path]:
         name, count = Counter(sequence.name for sequence in sequences).most_common(1)[0]
@@ -156,6 +154,12 @@ class Batch:
         left, top, width, height = map(pl.col, BOX)
         in_view = (left < video.width) & (top < video.height) & (left + width > 0) & (top + height > 0)
         return tracks.where(in_view, width > 0, height > 0)
+
+
+def _apparent_view(tracks: Tracks) -> View:
+    """Seen from above, people are about as wide as tall. It decides where in its box a person stands."""
+    upright = tracks.people().table.select((pl.col("height") / pl.col("width")).median()).item()
+    return View.TOP if upright is not None and upright < 1.5 else View.SIDE
 
 
 def _with_footage(path: Path) -> list[Sequence]:
