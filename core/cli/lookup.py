@@ -1,0 +1,36 @@
+"""Finding a clip or run of the library by what the user typed."""
+
+from pathlib import Path
+
+from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.errors import NotFoundError, TouchlineError
+from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.views import predictions
+
+_LISTED = 8
+
+
+def find_clip(workspace: Workspace, words: str) -> Clip:
+    """By name or ID, or by the path of its video or sequence folder."""
+    clips = workspace.clips()
+    found = [clip for clip in clips if words in (clip.id, clip.name, clip.title, clip.sequence)]
+    if not found and (path := Path(words)).exists():
+        found = [clip for clip in clips if clip.source and path.resolve() in (clip.source, clip.source.parent)]
+    if len(found) > 1:
+        raise TouchlineError(f"Several clips are called {words}. Give one's ID: {', '.join(c.id for c in found)}.")
+    if not found:
+        names = "; ".join(clip.name for clip in clips[:_LISTED]) + ("; ..." if len(clips) > _LISTED else "")
+        has = f"It has: {names}" if clips else "It is empty."
+        raise NotFoundError(f"The library has no clip called {words}. {has}")
+    return found[0]
+
+
+def find_run(workspace: Workspace, clip: Clip, words: str | None) -> Run:
+    """The newest of that name. Without a name, the newest tracker's run, or else the ground truth."""
+    runs = predictions(workspace, clip) + workspace.runs(clip.id, [Origin.TRUTH])
+    if not runs:
+        raise NotFoundError(f"{clip.name} has no tracks yet. Track it in the dashboard, or attach results to it.")
+    if found := next((run for run in runs if words is None or words.lower() in (run.id, run.name.lower())), None):
+        return found
+    names = "; ".join(dict.fromkeys(run.name for run in runs))
+    raise NotFoundError(f"{clip.name} has no run called {words}. It has: {names}")
