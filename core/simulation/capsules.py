@@ -1,6 +1,6 @@
 """Draws shaded solids made of tapered capsules, their shadows, and painted lines.
 
-Solids come as an array of solids by capsules by 2 ends by (x, y, z, radius), in metres. A capsule of radius 0 is padding.
+An array of solids is solids by capsules by 2 ends by (x, y, z, radius), in metres. A capsule of radius 0 is padding.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """Bodies made of tapered capsules, and their gait.
 
-A pose is a set of joints in a body's own axes (forward, sideways, up), for someone 1.8 m tall. The pictures and the true
-boxes both come from these joints, which is what makes the boxes exact.
+A pose is a set of joints in a body's own axes (forward, sideways, up), for someone 1.8 m tall. The pictures and the
+true boxes both come from these joints, which is what makes the boxes exact.
 """
 
 from dataclasses import dataclass
@@ -15,8 +15,9 @@ from touchline.core.domain.sport import Sport
 from touchline.core.simulation.looks import Kit
 
 _SIDE_RADII = {
-    "hip": 0.108, "hem": 0.092, "thigh": 0.08, "knee": 0.062, "calf": 0.064, "ankle": 0.042, "heel": 0.046, "toe": 0.036,
-    "waist": 0.108, "chest": 0.122, "shoulder": 0.07, "cuff": 0.056, "arm": 0.05, "elbow": 0.044, "hand": 0.038,
+    "hip": 0.108, "hem": 0.092, "thigh": 0.08, "knee": 0.062, "calf": 0.064, "ankle": 0.042, "heel": 0.046,
+    "toe": 0.036, "waist": 0.108, "chest": 0.122, "shoulder": 0.07, "cuff": 0.056, "arm": 0.05, "elbow": 0.044,
+    "hand": 0.038,
 }  # fmt: skip
 _RADII = {"neck": 0.055, "chin": 0.074, "brow": 0.094, "nape": 0.084, "crown": 0.095, "belly": 0.125, "back": 0.135} | {
     f"{joint}{side}": radius for side in (0, 1) for joint, radius in _SIDE_RADII.items()

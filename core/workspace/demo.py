@@ -1,6 +1,6 @@
 """The demo: simulated matches that an empty workspace films, and then tracks like any other footage.
 
-Each clip's job queues its tracking and then the next clip, so the first is ready soonest and the queue holds what is left.
+Each clip's job queues its tracking and then the next clip, so the first is ready soonest.
 """
 
 from typing import Literal, NamedTuple
