@@ -1,5 +1,7 @@
 """The team tracker. It looks at a whole stretch at once; docs/tracking.md describes its stages."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -10,6 +12,7 @@ from touchline.core.tracking.team import doubts
 from touchline.core.tracking.team.ball import follow_ball
 from touchline.core.tracking.team.camera_path import CameraPath
 from touchline.core.tracking.team.casting import NO_TEAM, Cast
+from touchline.core.tracking.team.cuts import corrected_steps
 from touchline.core.tracking.team.filling import Paths, fill, smooth
 from touchline.core.tracking.team.parts import EVERY_PART, Part
 from touchline.core.tracking.team.people import identify
@@ -21,8 +24,12 @@ def track(observations: Observations, scene: Scene, parts: Part = EVERY_PART) ->
     if not len(observations.detections):
         return Tracking(Tracks.empty())
     steps = observations.camera
-    camera = CameraPath(steps if Part.CAMERA in parts else np.where(np.isnan(steps), steps, np.eye(3)))
-    seen, balls = (_sightings(observations, scene, camera, ball) for ball in (False, True))
+    if Part.CAMERA not in parts:
+        steps = np.where(np.isnan(steps), steps, np.eye(3))
+    seen = _sightings(observations, scene, CameraPath(steps), ball=False)
+    if len(seen) and not np.array_equal(corrected := corrected_steps(seen, steps), steps, equal_nan=True):
+        seen = replace(seen, camera=CameraPath(corrected))
+    balls = _sightings(observations, scene, seen.camera, ball=True)
     found: list[Tracks] = []
     ranked: tuple[Doubt, ...] = ()
     paths, ball_id = Paths(*np.empty((4, 0), int)), 1

@@ -1,10 +1,11 @@
 """Who takes part in the game: the evidence for each track against being a spectator, a bench or a false box."""
 
 import numpy as np
+from scipy.special import expit
 
 from touchline.core.domain.boxes import feet
 from touchline.core.tracking.appearance import CLUTTER, GROUND
-from touchline.core.tracking.team.pieces import Pieces
+from touchline.core.tracking.team.pieces import Pieces, weighted_median
 from touchline.core.tracking.team.sightings import Sightings
 
 _STEP_SECONDS = 1.5  # long enough that jitter is not taken for movement
@@ -18,30 +19,29 @@ def belonging(seen: Sightings, pieces: Pieces) -> np.ndarray:
     The well-detected people who move show what playing looks like in this clip: its pace, its ground, its perspective
     and where it happens. No one sign is decisive, so a still goalkeeper or a thrower off the pitch stays in.
     """
-    rows = pieces.rows
-    score = pieces.mean(seen.score[rows])
-    seconds = pieces.sizes * seen.interval
-    pace = _pace(seen, pieces)
-    playing = score**6 * np.minimum(pace / np.quantile(pace[pieces.owner], 0.8), 1) ** 2 * np.minimum(seconds / 2, 1)
-    playing = (playing + 1e-9)[pieces.owner]
-    activity = np.log2(pace / _weighted_median(pace[pieces.owner], playing))
+    score, seconds = pieces.mean(seen.score[pieces.rows]), pieces.sizes * seen.interval
+    pace, outside = _pace(seen, pieces), _metres_outside(seen, pieces.rows)
+    detected = 3.0 + np.clip(10 * (score - 0.8), -5, 1.5) + np.clip(np.log2(seconds / 2), -3, 0)
+    playing = score**6 * np.minimum(pace / np.quantile(pace[pieces.owner], 0.6), 1) ** 2 * np.minimum(seconds / 2, 1)
+    # Spectators who walk about pass for players at first, so the picture of play is drawn twice.
+    first = detected + _like_play(seen, pieces, pace, outside, playing)
+    return detected + _like_play(seen, pieces, pace, outside, playing * expit(2 * (first - first.max() + 2)))
+
+
+def _like_play(
+    seen: Sightings, pieces: Pieces, pace: np.ndarray, outside: np.ndarray, playing: np.ndarray
+) -> np.ndarray:
+    rows, playing = pieces.rows, (playing + 1e-9)[pieces.owner]
+    activity = np.log2(pace / weighted_median(pace[pieces.owner], playing))
 
     ground = seen.appearance[rows, GROUND] * (0.3, 1, 1)
-    usual = [_weighted_median(channel, playing) for channel in ground.T]
+    usual = [weighted_median(channel, playing) for channel in ground.T]
     strange = np.linalg.norm(ground - usual, axis=1) + seen.appearance[rows, CLUTTER] / 3
-    off_ground = pieces.mean(np.clip(strange / (_weighted_median(strange, playing) + 2) - 1, 0, 2))
+    off_ground = pieces.mean(np.clip(strange / (weighted_median(strange, playing) + 2) - 1, 0, 2))
 
     misfit, aside = _placing(seen, pieces, playing)
-    evidence = (
-        3.0
-        + np.clip(10 * (score - 0.8), -5, 1.5)
-        + np.clip(activity + 1, -3, 1)
-        + np.clip(np.log2(seconds / 2), -3, 0)
-        - 1.2 * off_ground
-        - np.clip(8 * (misfit - 0.35), 0, 5)
-    )
+    evidence = np.clip(activity + 1, -3, 1) - 1.2 * off_ground - np.clip(8 * (misfit - 0.35), 0, 5)
     estimated = -np.clip(1.5 * (aside - 2), 0, 3)
-    outside = _metres_outside(seen, rows)
     known = np.isfinite(outside)
     # A calibration that puts the game itself off the pitch is wrong, and is not believed.
     if playing[known & (outside < _RUN_OFF_METRES)].sum() <= 0.5 * playing[known].sum():
@@ -75,7 +75,7 @@ def _placing(seen: Sightings, pieces: Pieces, playing: np.ndarray) -> tuple[np.n
     misfit = np.where(seen.at_edge[rows] & (body < expected), 0, np.abs(np.log(body / expected)))
     # Nearer than the play, a metre covers more rows; the ratio of sizes evens that out.
     across = depth / np.maximum(expected, typical)
-    spread = np.sqrt(usual(np.minimum(across**2, 9 * _weighted_median(across**2, playing) + 0.05)) + 0.01)
+    spread = np.sqrt(usual(np.minimum(across**2, 9 * weighted_median(across**2, playing) + 0.05)) + 0.01)
     return pieces.mean(misfit), pieces.mean(np.abs(across) / spread)
 
 
@@ -90,7 +90,3 @@ def _metres_outside(seen: Sightings, rows: np.ndarray) -> np.ndarray:
     outside = np.fmin.reduce((np.abs(places) - (pitch.length / 2, pitch.width / 2)).max(axis=2))
     held = np.isfinite(calibration.homographies[:, 0, 0])[0 if calibration.is_fixed else frames]
     return np.where(held & np.isnan(outside), 1e3, outside)  # beyond the horizon
-
-
-def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

@@ -53,7 +53,12 @@ def _worth(balls: Sightings, body: np.ndarray, to_player: np.ndarray) -> np.ndar
         same = np.linalg.norm(balls.centre[found] - place, axis=1) < np.maximum(0.15 * body, 0.5 * balls.body)
         resting += same & (np.abs(then - balls.frame) > abs(seconds) * balls.scene.fps / 2)
     alone = np.clip(to_player - 1, 0, 3) / 3
-    return 0.5 + 2.5 * balls.score - np.minimum(resting, 2) * (0.3 + 1.5 * alone) - np.clip(to_player / 10 - 0.5, 0, 1)
+    return (
+        0.2
+        + 3 * balls.raw_score.clip(0, 1)
+        - np.minimum(resting, 2) * (0.3 + 1.5 * alone)
+        - np.clip(to_player / 10 - 0.5, 0, 1)
+    )
 
 
 def _best_path(

@@ -9,9 +9,10 @@ from touchline.core.domain.boxes import centres, iou
 from touchline.core.tracking.team.pieces import Pieces, ranges
 from touchline.core.tracking.team.sightings import Sightings, nearest
 
-LONGEST_FILL = 2.5  # seconds
+LONGEST_FILL = 4.0  # seconds
 _LONGEST_FILL_AT_EDGE = 0.4
-_ADOPTION_IOU = 0.4
+_ADOPTION_IOU, _TAKEN_IOU = 0.4, 0.65
+_LONGEST_PAUSE = 0.4  # seconds without a detection, beyond a track's end
 _PLACE_SECONDS, _SIZE_SECONDS = 0.05, 0.06  # over which a clear box is smoothed
 _STRAIGHT_SECONDS = 0.4  # after which a path across a gap has forgotten the velocity that it came in with
 
@@ -61,6 +62,35 @@ def adopt(seen: Sightings, tracks: Pieces) -> Pieces:
     best = best[overlap[best].max(axis=1) > _ADOPTION_IOU]
     rows, first = np.unique(spare[found[best, overlap[best].argmax(axis=1)]], return_index=True)
     return Pieces.labelled(np.r_[tracks.rows, rows], np.r_[tracks.owner, gaps.track[best[first]]])
+
+
+def extend(seen: Sightings, tracks: Pieces) -> Pieces:
+    """Follow each track on from both its ends through unused detections, such as those of someone half hidden."""
+    used = np.isin(np.arange(len(seen)), tracks.rows)
+    rows, others = seen.touching(np.arange(len(seen)))
+    free = ~used
+    free[rows[used[others] & (iou(seen.box[rows], seen.box[others]) > _TAKEN_IOU)]] = False
+    added, owners = [tracks.rows], [tracks.owner]
+    reach = _LONGEST_PAUSE + seen.interval
+    for direction, ends in ((1, tracks.last), (-1, tracks.first)):
+        for track, row in enumerate(ends.tolist()):
+            end = row
+            while abs(seen.time[row] - seen.time[end]) < LONGEST_FILL:
+                span = np.sort(seen.time[row] + direction * np.array([1e-6, reach]))
+                near = np.arange(*np.searchsorted(seen.time, span))
+                near = near[free[near] & (seen.shot[near] == seen.shot[row])]
+                expected = seen.camera.carry_boxes(seen.box[row], seen.frame[row], seen.frame[near])
+                expected[:, :2] += (expected[:, 2:] - seen.box[end, 2:]) / 2
+                expected[:, 2:] = seen.box[end, 2:]
+                overlap = iou(expected, seen.box[near])
+                near, overlap = near[overlap > _ADOPTION_IOU], overlap[overlap > _ADOPTION_IOU]
+                if not len(near):
+                    break
+                row = near[np.lexsort((-overlap, direction * seen.frame[near]))[0]]
+                free[row] = False
+                added.append(np.array([row]))
+                owners.append(np.array([track]))
+    return Pieces.labelled(np.concatenate(added), np.concatenate(owners))
 
 
 def smooth(seen: Sightings, paths: Paths) -> Paths:

@@ -3,59 +3,82 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from touchline.core.tracking.appearance import BANDS, GROUND, SHIRT
+from touchline.core.tracking.appearance import BANDS, SHIRT
+from touchline.core.tracking.team.pieces import Pieces, weighted_median
+from touchline.core.tracking.team.sightings import Sightings
 
-_KIT_BANDS = slice(BANDS.start + 3, BANDS.stop - 3)  # neither heads nor boots
-_BAND_WEIGHTS = np.outer((1, 1, 0.7, 0.5), (0.4, 1, 1)).ravel()
-_SHIRT_WEIGHT = 0.12
-_BLUR_PIXELS = 9.0  # a person this tall is as much ground as kit
-_NOISE = 4.0
+# Neither heads nor boots. Lightness counts for little, since light and shade change it.
+_COLUMNS = np.r_[BANDS.start + 3 : BANDS.stop - 3, SHIRT]
+_SCALES = np.r_[np.outer((1, 1, 0.7, 0.5), (0.25, 1, 1)).ravel(), np.full(SHIRT.stop - SHIRT.start, 0.06)]
+_WITHIN_TRACK, _WITHIN_TEAM = 0.5, 0.2  # how much each kind of variation is forgiven
+_NOISE = 0.8
 _CANDIDATES = 60
-_SMALLEST_TEAM = 0.15  # as a share of the other
-_DISTINCT = 1.6
+_SMALLEST_TEAM = 0.12  # as a share of the other
+_DISTINCT = 2.5
 
 
 class Kits:
-    """From each track's mean appearance, its size in pixels, and how much it should count."""
+    """Two clusters of tracks, fitted so that goalkeepers and referees do not pull at them.
 
-    def __init__(self, appearance: np.ndarray, body: np.ndarray, weight: np.ndarray) -> None:
-        ground = np.average(appearance[:, GROUND], axis=0, weights=weight)
-        self._colours = (appearance[:, _KIT_BANDS] - np.tile(ground, 4)) * _BAND_WEIGHTS
-        self._shirts = appearance[:, SHIRT] * _SHIRT_WEIGHT
-        self._fading = (_BLUR_PIXELS / body[:, None]) ** 2
+    Small people fade into the ground's colour, so each kit is a line over body size and not a point.
+    """
 
-        candidates = np.argsort(-weight, kind="stable")[:_CANDIDATES]
-        apart = self._from(self._colours[candidates], self._shirts[candidates])
-        # Roots of distances, not squares, so that a goalkeeper's loud kit does not claim a team for itself.
-        misfit = np.array([weight @ np.sqrt(_NOISE + np.minimum(column[:, None], apart)) for column in apart.T])
-        found = apart[:, np.unravel_index(misfit.argmin(), misfit.shape)]
-        for _ in range(4):
-            self._usual = np.quantile(found.min(axis=1), 0.5, weights=weight, method="inverted_cdf") + _NOISE / 2
+    distance: np.ndarray
+    """From each track to each team's kit, the lighter first; a typical wearer's is just under 1.
+
+    When only one team is there, the second column is infinite.
+    """
+
+    def __init__(self, seen: Sightings, tracks: Pieces, weight: np.ndarray) -> None:
+        clarity = seen.clarity[tracks.rows]
+        samples = seen.appearance[tracks.rows][:, _COLUMNS] * _SCALES.astype(np.float32)
+        colours, smallness = tracks.mean(samples, clarity), tracks.mean(1 / seen.body[tracks.rows], clarity)
+        forgiven = np.eye(len(_COLUMNS)) + _WITHIN_TRACK * _shape(samples - colours[tracks.owner], clarity)
+
+        found = _first_guess(colours @ _whitening(forgiven), weight)
+        for _ in range(5):
             nearest = found.argmin(axis=1) == np.arange(2)[:, None]
-            wearing = nearest * weight / (1 + (found.min(axis=1) / self._usual) ** 4) + 1e-12
-            share = wearing / wearing.sum(axis=1, keepdims=True)
-            found = self._from(share @ self._colours, share @ self._shirts)
-        found /= self._usual
+            wearing = nearest * weight / (1 + (found.min(axis=1) / _usual(found, weight) / 1.3) ** 6) + 1e-12
+            shares = wearing / wearing.sum(axis=1, keepdims=True)
+            apart = np.array([_from_kit(colours, smallness, share) for share in shares])
+            whitening = _whitening(forgiven + _WITHIN_TEAM * _shape(np.vstack(apart), shares.ravel()))
+            found = np.linalg.norm(apart @ whitening, axis=2).T
+        self._colours = colours @ whitening / _usual(found, weight)
+        found /= _usual(found, weight)
 
         worn = wearing.sum(axis=1)
-        if worn.min() < _SMALLEST_TEAM * worn.max() or (share @ found)[[0, 1], [1, 0]].mean() < _DISTINCT:
-            found = np.column_stack([found[:, worn.argmax()], np.full(len(found), np.inf)])
-        elif np.diff(share @ appearance[:, _KIT_BANDS.start])[0] > 0:
-            found = found[:, ::-1]
-        self.distance = found
-        """From each track to each team's kit, the lighter first, where a typical wearer's is 1 or less.
-
-        When only one team is there, the second column is infinite.
-        """
+        if worn.min() < _SMALLEST_TEAM * worn.max() or (shares @ found)[[0, 1], [1, 0]].mean() < _DISTINCT:
+            self.distance = np.column_stack([found[:, worn.argmax()], np.full(len(found), np.inf)])
+        else:
+            self.distance = found[:, np.argsort(-shares @ colours[:, 0])]
 
     def between(self, tracks: np.ndarray) -> np.ndarray:
         """From every track to each of `tracks`, on the scale of `distance`."""
-        return self._from(self._colours[tracks], self._shirts[tracks]) / self._usual
+        return cdist(self._colours, self._colours[tracks])
 
-    def _from(self, colours: np.ndarray, shirts: np.ndarray) -> np.ndarray:
-        # Small people fade into the ground, so for them a paler or stronger version of the kit is cheap.
-        strength = np.linalg.norm(colours, axis=1) + 1e-6
-        along = self._colours @ colours.T / strength
-        across = np.maximum((self._colours**2).sum(axis=1)[:, None] - along**2, 0)
-        faded = (along - strength) ** 2 / (1 + self._fading * (strength / _NOISE) ** 2)
-        return np.sqrt(across + faded + cdist(self._shirts, shirts, "sqeuclidean"))
+
+def _first_guess(colours: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The distances to the two tracks that stand best for all the others."""
+    apart = cdist(colours, colours[np.argsort(-weight, kind="stable")[:_CANDIDATES]])
+    # Roots of distances, not squares, so that a goalkeeper's loud kit does not claim a team for itself.
+    misfit = np.array([weight @ np.sqrt(2 + np.minimum(column[:, None], apart)) for column in apart.T])
+    return apart[:, np.unravel_index(misfit.argmin(), misfit.shape)]
+
+
+def _from_kit(colours: np.ndarray, smallness: np.ndarray, share: np.ndarray) -> np.ndarray:
+    apart, smaller = colours - share @ colours, smallness - share @ smallness
+    return apart - np.outer(smaller, (share * smaller) @ apart / (share @ smaller**2 + 0.003**2))
+
+
+def _usual(distances: np.ndarray, weight: np.ndarray) -> float:
+    return weighted_median(distances.min(axis=1), weight) + _NOISE
+
+
+def _shape(deviations: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """A covariance scaled to a mean variance of 1."""
+    covariance = (deviations.T * weight) @ deviations
+    return covariance / (np.diag(covariance).mean() + 1e-6)
+
+
+def _whitening(covariance: np.ndarray) -> np.ndarray:
+    return np.linalg.cholesky(np.linalg.inv(covariance))

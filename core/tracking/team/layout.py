@@ -1,5 +1,7 @@
 """Where people stand along and across the pitch: from the calibration, or roughly from their sizes without one."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from touchline.core.tracking.team.sightings import Sightings
@@ -8,14 +10,29 @@ _BODY_METRES = 1.8
 _TOP_BOX_METRES = 0.9
 
 
-def places(seen: Sightings, rows: np.ndarray) -> np.ndarray:
-    """Metres along and across for each of `rows`. Without a calibration, compare only places of one shot."""
-    calibration = seen.scene.calibration
+class Places(NamedTuple):
+    metres: np.ndarray
+    """Along and across. Without a calibration, only places of one shot can be compared."""
+    wide: np.ndarray
+    """0 on the pitch's long axis and 1 on a touchline, or at the edge of play where the lines are not known."""
+
+    def take(self, rows: np.ndarray) -> "Places":
+        return Places(self.metres[rows], self.wide[rows])
+
+
+def places(seen: Sightings, rows: np.ndarray) -> Places:
+    calibration, half_width = seen.scene.calibration, seen.scene.pitch.width / 2
     if calibration is not None:
-        measured = calibration.to_pitch(seen.standing[rows], seen.start + seen.frame[rows])
-        known = np.isfinite(measured[:, 0])
-        if known.mean() > 0.9:
-            return np.where(known[:, None], measured, 0)
+        measured = np.nan_to_num(calibration.to_pitch(seen.standing[rows], seen.start + seen.frame[rows]))
+        if (measured.any(axis=1) & seen.scene.pitch.contains(measured, half_width / 3)).mean() > 0.9:
+            return Places(measured, np.abs(measured[:, 1]) / half_width)
+    metres = _estimated(seen, rows)
+    shot = np.unique(seen.shot[rows], return_inverse=True)[1]
+    across = metres[:, 1] - _shot_mean(metres[:, 1], shot)
+    return Places(metres, np.abs(across) / (2 * np.sqrt(_shot_mean(across**2, shot)) + 0.1))
+
+
+def _estimated(seen: Sightings, rows: np.ndarray) -> np.ndarray:
     frames = seen.frame[rows]
     boxes = seen.camera.carry_boxes(seen.box[rows], frames, _middle_views(seen)[seen.shot[rows]])
     width, height = seen.scene.width, seen.scene.height

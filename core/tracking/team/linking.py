@@ -14,6 +14,7 @@ from touchline.core.tracking.team.sightings import Sightings
 _NEWCOMER = 11.0  # minus the log density, per square body size, of someone new turning up
 _MID_PICTURE = 1.5  # log odds against appearing or vanishing away from the picture's edge
 _HIDDEN = 1.0  # log odds a second against staying undetected in the picture
+_EVIDENCE = 40.0  # log odds, for each second of clear detections, that someone is there
 _LONGEST_HIDDEN = 4.0
 _PAIRS_AT_ONCE = 200_000
 
@@ -48,18 +49,25 @@ class Linker:
         )
 
     def possible(self, longest_gap: float) -> Joins:
-        """Every join over at most `longest_gap` seconds that is likelier than not."""
+        """Every join over at most `longest_gap` seconds that is likelier than not, and the pieces that may be false."""
         seen, pieces = self._seen, self._pieces
         order = np.argsort(pieces.first)
         start_times, end_times = seen.time[pieces.first[order]], seen.time[pieces.last]
         soonest = np.searchsorted(start_times, end_times, "right")
         latest = np.searchsorted(start_times, end_times + longest_gap + seen.interval, "right")
-        found = []
+        found = [self._false()]
         for batch in np.array_split(np.arange(len(pieces)), 1 + (latest - soonest).sum() // _PAIRS_AT_ONCE):
             which, entries = ranges(soonest[batch], latest[batch])
             joins = Joins(batch[which], order[entries], self.odds(batch[which], order[entries]))
             found.append(joins.take(joins.odds > 0))
         return Joins(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _false(self) -> Joins:
+        """A piece joined to itself is a false one. That saves the price of a newcomer, and forgoes its evidence."""
+        seen, rows = self._seen, self._pieces.rows
+        evidence = self._pieces.total(np.sqrt(seen.clarity[rows]) * seen.score[rows]) * seen.interval * _EVIDENCE
+        odds = _NEWCOMER + 2 * _MID_PICTURE - evidence
+        return Joins(np.arange(len(odds)), np.arange(len(odds)), odds).take(odds > 0)
 
     def odds(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
         """Minus infinity across a cut, and where nobody could run that fast."""

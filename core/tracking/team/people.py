@@ -8,7 +8,7 @@ from touchline.core.tracking.team import doubts
 from touchline.core.tracking.team.area import belonging
 from touchline.core.tracking.team.casting import Cast, cast
 from touchline.core.tracking.team.chains import chain
-from touchline.core.tracking.team.filling import adopt
+from touchline.core.tracking.team.filling import adopt, extend
 from touchline.core.tracking.team.layout import places
 from touchline.core.tracking.team.linking import Choice, Linker, choose
 from touchline.core.tracking.team.looks import Looks
@@ -76,19 +76,19 @@ class _Stages:
     def finish(self) -> People | None:
         seen, tracks, looks = self._seen, self.tracks, self._looks()
         where = places(seen, tracks.rows)
-        parts = cast(seen, tracks, self._belonging(), where[:, 0], limited=Part.TEAM_SIZES in self._parts)
+        parts = cast(seen, tracks, self._belonging(), where, limited=Part.TEAM_SIZES in self._parts)
         playing = parts.kind != ""
         if not playing.any():
             return None
-        where, tracks, parts = where[playing[tracks.owner]], tracks.keep(playing), parts.take(playing)
+        where, tracks, parts = where.take(playing[tracks.owner]), tracks.keep(playing), parts.take(playing)
         self.tracks = tracks
         if Part.TEAM_SIZES in self._parts:
-            self._make(recognise(seen, tracks, parts, where, self._motion, looks))
+            self._make(recognise(seen, tracks, parts, where.metres, self._motion, looks))
             by_first = np.argsort(tracks.first)
             parts = parts.take(by_first[np.searchsorted(tracks.first[by_first], self.tracks.first)])
         self._close_calls += doubts.of_meetings(self.tracks, find_meetings(seen, self.tracks, self._motion, looks))
         if Part.LOW_SCORES in self._parts:
-            self.tracks = adopt(seen, self.tracks)
+            self.tracks = extend(seen, adopt(seen, self.tracks))
         return People(self.tracks, parts, self._close_calls)
 
     def _join(self, longest_gap: float, margin: float = -np.inf) -> None:
@@ -96,10 +96,14 @@ class _Stages:
         self._make(choose(linker.possible(longest_gap), len(self.tracks)), margin)
 
     def _make(self, choice: Choice, margin: float = -np.inf) -> None:
-        made = choice.margin >= margin
+        """With a margin, doubtful joins and seemingly false pieces are left for later. Without, all is settled."""
+        earlier, later, _ = choice.joins
+        made, false = (choice.margin >= margin) & (earlier != later), np.zeros(len(self.tracks), bool)
         if not np.isfinite(margin):
             self._close_calls += doubts.of_joins(self._seen, self.tracks, choice, made)
-        self.tracks = self.tracks.join(choice.joins.earlier[made], choice.joins.later[made])
+            false[earlier[earlier == later]] = True
+        renumbered = np.cumsum(~false) - 1
+        self.tracks = self.tracks.keep(~false).join(renumbered[earlier[made]], renumbered[later[made]])
 
     def _looks(self) -> Looks:
         looks = Looks.learn(self._seen, self.tracks)

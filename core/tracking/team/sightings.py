@@ -103,12 +103,19 @@ class Sightings:
         return np.flatnonzero((self.score >= _SURE_SHARE) & ~self.repeated)
 
     @cached_property
-    def clarity(self) -> np.ndarray:
-        """Near 1 where the box shows one whole person, near 0 where it is weak or shared with someone else."""
+    def shared(self) -> np.ndarray:
+        """The share of each box that lies in someone else's."""
         rows, others = self.touching(np.flatnonzero(self.score >= _SURE_SHARE))
         shared = np.zeros(len(self))
         np.maximum.at(shared, rows, intersection(self.box[rows], self.box[others]) / self.box[rows, 2:].prod(axis=1))
-        return np.maximum(self.score**2 * np.exp(-4 * shared), 0.01)
+        return shared
+
+    @cached_property
+    def clarity(self) -> np.ndarray:
+        """Near 1 where the box shows one upright person; near 0 where it is weak, shared, or of someone fallen."""
+        shape = np.log(self.box[:, 2] / self.box[:, 3])
+        sprawl = np.maximum(shape - np.median(shape[self.sure]) - 0.5, 0)
+        return np.maximum(self.score**2 * np.exp(-4 * (self.shared + sprawl)), 0.01)
 
     def offset(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """From each of `rows` to its entry in `others`, in body sizes, with the camera's motion taken out."""
