@@ -37,7 +37,7 @@ class Definitions(StrEnum):
     BENCHMARK = "benchmark"
 
     @property
-    def title(self) -> str:
+    def phrase(self) -> str:
         return "everyday meanings" if self is Definitions.EVERYDAY else "SoccerNet-GAR's meanings"
 
     def meaning(self, action: str) -> str:
@@ -65,3 +65,16 @@ _BENCHMARK: dict[str, str] = {
     Action.TACKLE: "Any challenge that has a winner.",
 }
 DIFFERENTLY_DEFINED = tuple(str(action) for action in _BENCHMARK)
+
+
+class Architecture(StrEnum):
+    POSITIONS = "positions"
+    REFERENCE = "reference"
+    PIXELS = "pixels"
+    SPOTTER = "spotter"
+    """The positions network with two outputs: whether or not an action happens at the middle of a window."""
+
+    @property
+    def label(self) -> str:
+        """What the pages call the shipped model."""
+        return "Reference graph network" if self is Architecture.REFERENCE else self.capitalize()

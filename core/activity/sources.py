@@ -1,0 +1,189 @@
+"""Where windows come from: a dataset in the benchmark's layout, tracks with events, or the simulator."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import polars as pl
+
+from touchline.core.activity.cutting import Play
+from touchline.core.activity.sets import WindowSet
+from touchline.core.domain.actions import Definitions
+from touchline.core.domain.clip import Player
+from touchline.core.domain.errors import InputError
+from touchline.core.domain.pitch import Pitch
+from touchline.core.domain.sport import Kind, Sport
+from touchline.core.domain.windows import FRAME_SIDE, NODE_TEAMS, OFFSETS, UNKNOWN, Windows
+from touchline.core.formats import gar, gar_clips
+from touchline.core.formats.databallpy import TRACKING, is_databallpy, read_databallpy
+from touchline.core.formats.events import is_provider_events, read_events, read_provider_events
+from touchline.core.formats.providers import find_provider_files, from_kloppy, read_provider
+from touchline.core.formats.sportslabkit import FPS
+from touchline.core.formats.track_file import TrackFile
+from touchline.core.formats.track_files import read_tracks
+from touchline.core.pitch.roles import infer_roles
+from touchline.core.video.source import Video, open_video
+
+Pictures = Callable[[np.ndarray], Iterator[np.ndarray]]
+"""Gives the RGB pictures at rising frame numbers."""
+_ROLE_BY_DEPTH = np.repeat([0, 1, 2, 3], [1, 4, 4, 2])
+
+
+def dataset_root(path: Path) -> Path:
+    return path.parent if path.suffix == ".json" else path
+
+
+def is_dataset(path: Path) -> bool:
+    return (path.suffix == ".json" and path.name.startswith("annotations")) or bool(gar.annotation_files(path))
+
+
+def open_dataset(path: Path, split: str | None = None) -> WindowSet:
+    """From a dataset's folder, by default its test split, or from one annotation file."""
+    root = dataset_root(path)
+    splits = gar.annotation_files(root)
+    if path == root and not splits:
+        raise InputError(path, "expected SoccerNet-GAR's layout, with annotations_test.json, _valid or _train.")
+    if path == root and split and split not in splits:
+        raise InputError(path, f"there is no annotations_{split}.json. The splits are: {', '.join(splits)}.")
+    read = gar.read_split(root, splits[split or next(iter(splits))] if path == root else [path])
+    return WindowSet(read.name, read.definitions, read.simulated, read.items, *dataset_readers(root))
+
+
+def dataset_readers(root: Path) -> tuple[Callable[[pl.DataFrame], Windows], Callable[[pl.DataFrame], np.ndarray]]:
+    return (
+        lambda items: _with_roles(gar_clips.read_positions(root, items["positions"].to_list())),
+        lambda items: gar_clips.read_frames(root, items["frames"].to_list()),
+    )
+
+
+def open_play(path: Path, events: Path | None = None, fps: float | None = None) -> tuple[Play, pl.DataFrame | None]:
+    """Tracks in metres, with the events in the file named or else in a provider's file beside them."""
+    if not path.exists():
+        raise InputError(path, "there is no such file or folder.")
+    folder, listed = (path if path.is_dir() else path.parent), None
+    if is_databallpy(folder) and (path == folder or path.name == TRACKING):
+        file = read_databallpy(folder)
+    elif providers := list(find_provider_files(folder, None if path == folder else path)):
+        if len(providers) > 1:
+            raise InputError(path, "the folder holds several matches. Name one's tracking file.")
+        beside = [events] if events else [other for other in sorted(folder.iterdir()) if other.is_file()]
+        own = [other for other in beside if is_provider_events(other, providers[0].provider)]
+        if len(own) == 1:
+            tracking, listed = read_provider_events(own[0], providers[0])
+        file = read_provider(providers[0]) if listed is None else from_kloppy(tracking, providers[0].data)
+    elif path.is_dir():
+        raise InputError(path, "found neither SoccerNet-GAR's annotation files nor tracking data in this folder.")
+    else:
+        file = read_tracks(path)
+    play = _play(path, file, fps)
+    return play, read_events(events, play.fps) if events and listed is None else listed
+
+
+def labelled_play(path: Path, events: Path | None, fps: float | None) -> tuple[Play, pl.DataFrame]:
+    play, listed = open_play(path, events, fps)
+    if listed is None:
+        raise InputError(path, "found no single file of events beside these tracks. Name one with --events.")
+    return play, listed
+
+
+def training_sets(
+    path: Path, events: Path | None, video: Path | None, fps: float | None
+) -> tuple[WindowSet, WindowSet]:
+    """What to learn from and what to check on. A dataset's test split is neither."""
+    if not is_dataset(path):
+        return cut_set(path.resolve().name, *labelled_play(path, events, fps), footage(video)).held_out()
+    learned = open_dataset(path, "train")
+    return (learned, open_dataset(path, "valid")) if "valid" in gar.annotation_files(path) else learned.held_out()
+
+
+def unfit(play: Play) -> str | None:
+    """Why actions cannot be recognised in these tracks, if they cannot."""
+    if play.pitch.sport is not Sport.SOCCER:
+        return f"the ten actions are soccer's, and this is {play.pitch.sport}."
+    if not play.tracks.has_positions:
+        return "the tracks have no positions in metres. Calibrate the clip first."
+    if not play.tracks.of_kinds([Kind.BALL]).has_positions:
+        return "the tracks have no ball."
+    return None
+
+
+def cut_set(
+    name: str,
+    play: Play,
+    events: pl.DataFrame,
+    pictures: Pictures | None = None,
+    simulated: bool = False,
+    definitions: Definitions = Definitions.EVERYDAY,
+) -> WindowSet:
+    """A window for each row of `frame` and `label` that lies within the tracks."""
+    repeat = pl.int_range(pl.len()).over("frame")
+    items = events.filter(pl.col("frame") < play.tracks.frame_count).select(
+        id=pl.format(
+            "frame_{}{}", pl.col("frame").cast(pl.String).str.zfill(7), pl.format("_{}", repeat).replace("_0", "")
+        ),
+        label=pl.col("label").cast(pl.String),
+        match=pl.lit(name),
+        seconds=pl.col("frame") / play.fps,
+        has_positions=pl.lit(True),
+        has_frames=pl.lit(pictures is not None),
+        frame="frame",
+    )
+    return WindowSet(name, definitions, simulated, items, *cut_readers(play, pictures))
+
+
+def cut_readers(
+    play: Play, pictures: Pictures | None
+) -> tuple[Callable[[pl.DataFrame], Windows], Callable[[pl.DataFrame], np.ndarray]]:
+    def frames(items: pl.DataFrame) -> np.ndarray:
+        """As in the benchmark: the whole picture squashed to a square, and black outside the video."""
+        clips = np.zeros((len(items), *gar_clips.FRAMES_SHAPE), np.uint8)
+        for clip, event in zip(clips, items["frame"], strict=True):
+            wanted = np.rint(event + OFFSETS * play.fps).astype(int)
+            inside = np.flatnonzero((wanted >= 0) & (wanted < play.tracks.frame_count))
+            for sample, picture in zip(inside, pictures(wanted[inside]) if pictures else (), strict=False):
+                clip[sample] = cv2.resize(picture, (FRAME_SIDE, FRAME_SIDE), interpolation=cv2.INTER_AREA)
+        return clips
+
+    return lambda items: play.windows(items["frame"].to_numpy()), frames
+
+
+def footage(path: Path | None) -> Pictures | None:
+    return video_pictures(open_video(path)) if path else None
+
+
+def video_pictures(video: Video) -> Pictures:
+    def pictures(frames: np.ndarray) -> Iterator[np.ndarray]:
+        decoded = video.frames(int(frames[0]), int(frames[-1]) + 1, size=(FRAME_SIDE, FRAME_SIDE))
+        for frame, picture in enumerate(decoded, int(frames[0])):
+            yield from [picture] * int((frames == frame).sum())
+
+    return pictures
+
+
+def _play(path: Path, file: TrackFile, fps: float | None) -> Play:
+    play = Play(file.tracks, fps or file.fps or FPS, file.pitch or Pitch.standard(Sport.SOCCER), file.roster)
+    if cause := unfit(play):
+        raise InputError(path, cause)
+    if any(player.role for player in file.roster.values()):
+        return play
+    roles = infer_roles(play.tracks, play.pitch, play.fps, file.periods)
+    return replace(play, roster={track: Player(role=role) for track, role in roles.items()})
+
+
+def _with_roles(windows: Windows) -> Windows:
+    """Windows without roles get a 4-4-2's, by how deep each player stands: coarse, but blind to the event."""
+    present = windows.present
+    depth = np.where(present, windows.positions[..., 0], 0).sum(axis=1) / np.maximum(present.sum(axis=1), 1)
+    seen, roles = present.any(axis=1), windows.roles.copy()
+    home, away = (
+        (depth * seen)[:, team == NODE_TEAMS].sum(1) / np.maximum(seen[:, team == NODE_TEAMS].sum(1), 1)
+        for team in (0, 1)
+    )
+    for team, attacks_right in enumerate((home < away, home >= away)):
+        nodes = np.flatnonzero(team == NODE_TEAMS)
+        forwards = np.where(seen[:, nodes], depth[:, nodes] * np.where(attacks_right, 1, -1)[:, None], np.inf)
+        guessed = np.where(seen[:, nodes], _ROLE_BY_DEPTH[forwards.argsort(axis=1).argsort(axis=1)], UNKNOWN)
+        roles[:, nodes] = np.where((windows.roles == UNKNOWN).all(axis=1, keepdims=True), guessed, roles[:, nodes])
+    return Windows(windows.positions, roles)

@@ -1,0 +1,114 @@
+"""How well models name the ten actions, and the windows behind every number."""
+
+import polars as pl
+import streamlit as st
+
+from touchline.core.activity.judging import SIMULATED_NOTE, Verdict, absence_note
+from touchline.core.domain.actions import ACTIONS
+from touchline.core.workspace import activities
+from touchline.core.workspace.activities import ActivitySet, Entry
+from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.activities.comparison import comparison_view
+from touchline.dashboard.widgets.activities.confusion import confusion_view
+from touchline.dashboard.widgets.activities.forms import add_predictions_dialog, add_windows_dialog
+from touchline.dashboard.widgets.activities.pair import pair_view
+from touchline.dashboard.widgets.activities.window import window_panel
+from touchline.dashboard.widgets.jobs import show_jobs
+from touchline.dashboard.widgets.page import empty_state, header, plain
+from touchline.dashboard.widgets.pickers import _bound_choice
+
+SELECTION = ("true", "predicted", "window", "list", "class", "only")
+
+
+def pick_entry(stored: ActivitySet) -> Entry | None:
+    entries = {entry.id: entry for entry in stored.entries}
+    names = {entry.id: entry.name for entry in stored.entries}
+    return entries[_bound_choice("Model", "model", names, ("window",), 200)] if entries else None
+
+
+def show_menu(stored: ActivitySet, entry: Entry | None) -> None:
+    with st.popover("Meanings", type="tertiary", icon=":material/help:"):
+        st.caption(f"These windows use {stored.definitions.phrase}.")
+        st.markdown("  \n".join(f"**{action}**: {stored.definitions.meaning(action)}" for action in ACTIONS))
+    with st.popover("Remove", type="tertiary", icon=":material/delete:"):
+        st.caption("Your own files stay where they are.")
+        if entry and st.button(f"Remove the predictions of {plain(entry.name)}"):
+            activities.delete_predictions(workspace(), stored, entry)
+            st.query_params.from_dict({"set": stored.id})
+            st.rerun()
+        if st.button("Remove these windows, with all their predictions"):
+            activities.delete_set(workspace(), stored)
+            st.query_params.clear()
+            st.rerun()
+
+
+def show_summary(stored: ActivitySet, entry: Entry, verdict: Verdict) -> None:
+    combined = verdict.scores.combined()
+    low, high = combined["balanced_accuracy_interval"]
+    with st.container(horizontal=True, vertical_alignment="center", gap="large"):
+        meaning = f"The mean of the ten classes' recalls. Its 95% range is {low:.1f} to {high:.1f}."
+        st.metric("Balanced accuracy", f"{combined['balanced_accuracy']:.1f}%", help=meaning, width="content")
+        if verdict.scores.absent:
+            title = f"Over the {len(ACTIONS) - len(verdict.scores.absent)} classes present"
+            st.metric(title, f"{combined['balanced_accuracy_present']:.1f}%", width="content")
+        st.metric("Macro F1", f"{combined['macro_f1']:.1f}%", help="The mean of the ten classes' F1.", width="content")
+        st.metric("Windows", f"{combined['windows']:,}", help="Each is 4.5 s around one event.", width="content")
+        with st.container(gap="xxsmall"):
+            if stored.simulated:
+                st.markdown(f":violet-badge[:material/science: Simulated] :small[{SIMULATED_NOTE}]")
+            st.caption(plain(" ".join(filter(None, [entry.provenance, absence_note(verdict.scores)]))))
+    if verdict.notes:
+        st.warning(plain(" ".join(verdict.notes)), icon=":material/warning:")
+
+
+def show_unlabelled(stored: ActivitySet, entry: Entry) -> None:
+    st.info("These windows have no labels, so there are no scores.", icon=":material/info:")
+    answers = activities.predictions(workspace(), stored, entry).table.select("id", "confidence", predicted="label")
+    action = st.selectbox("Predicted", ACTIONS, width=200)
+    rows = activities.set_items(workspace(), stored).join(answers, on="id").filter(pl.col("predicted") == action)
+    window_panel(stored, f"Called {action}", rows)
+
+
+sets = {stored.id: stored for stored in activities.activity_sets(workspace())}
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    header("Activities")
+    st.space("stretch")
+    if sets:
+        titles = {stored.id: stored.title for stored in sets.values()}
+        stored = sets[_bound_choice("Windows", "set", titles, ("model", *SELECTION), 270)]
+        entry = pick_entry(stored)
+        if st.button("Add predictions", icon=":material/add:"):
+            add_predictions_dialog(stored)
+    if st.button("Add windows", icon=":material/add:", type="secondary" if sets else "primary"):
+        add_windows_dialog()
+working = show_jobs([activities.PREDICT_TASK, "demo_activity"], background=not sets)
+if not sets:
+    how = (
+        "See how well models tell passes, headers, shots and seven other actions apart. Press **Add windows** for "
+        "SoccerNet-GAR, or a clip with its events. To find the actions in your own clip, use the match page."
+    )
+    empty_state("No windows yet", how, "match", "Open the match page")
+    st.stop()
+
+if entry is None:
+    if not working:
+        empty_state("No predictions yet", "Run a model or import its answers with **Add predictions**.", None)
+elif activities.set_items(workspace(), stored)["label"].is_null().all():
+    show_unlabelled(stored, entry)
+else:
+    verdict = activities.verdict(workspace(), stored, entry)
+    show_summary(stored, entry, verdict)
+    confusions, pair, models = st.tabs(
+        ["Confusions", "What separates a pair", "Positions against pixels"], key="view", on_change="rerun"
+    )
+    if confusions.open:
+        with confusions:
+            confusion_view(stored, verdict)
+    elif pair.open:
+        with pair:
+            pair_view(stored, verdict)
+    else:
+        with models:
+            comparison_view(stored, entry)
+with st.container(horizontal=True):
+    show_menu(stored, entry)

@@ -1,0 +1,158 @@
+"""The actions of a whole soccer clip, on the match page: find, list, jump to, correct and export."""
+
+import polars as pl
+import streamlit as st
+
+from touchline.core.domain import palette
+from touchline.core.domain.actions import ACTIONS, Action, Definitions
+from touchline.core.domain.clip import Clip, Moment, Run, clock
+from touchline.core.domain.sport import Kind, Sport
+from touchline.core.workspace import actions
+from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.views import load_tracks
+from touchline.dashboard.player import Cue, Marker, cue_player, player_state
+from touchline.dashboard.widgets.files import csv_download
+from touchline.dashboard.widgets.jobs import show_jobs
+from touchline.dashboard.widgets.page import plain
+
+_FAMILIES = (
+    (Action.PASS, Action.HIGH_PASS, Action.CROSS),
+    (Action.HEADER, Action.TACKLE),
+    (Action.OUT, Action.THROW_IN, Action.FREE_KICK),
+    (Action.SHOT, Action.GOAL),
+)
+_COLOURS = {
+    action.value: colour for family, colour in zip(_FAMILIES, palette.SERIES, strict=False) for action in family
+}
+_NOTHING = "Not an action"
+
+
+def action_markers(workspace: Workspace, clip: Clip, run: Run) -> list[Marker]:
+    """For the player's timeline: the actions that the panel lists."""
+    listed = _wanted(actions.clip_actions(workspace, clip, run), clip)
+    return [
+        Marker(frame, label.capitalize(), _COLOURS[label]) for frame, label in listed.select("frame", "label").rows()
+    ]
+
+
+def action_panel(workspace: Workspace, clip: Clip, run: Run, player: str = "match") -> None:
+    """`player` is the key of the page's player."""
+    if clip.sport is not Sport.SOCCER:
+        st.caption("Touchline knows the actions of soccer only.")
+        return
+    if not load_tracks(workspace, run).of_kinds([Kind.BALL]).has_positions:
+        st.caption("These tracks have no ball, so no actions can be found in them.")
+        return
+    searching, found = show_jobs([actions.FIND_TASK], clip.id), actions.found(workspace, run)
+    if not found.revision or actions.is_stale(workspace, run):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            title = "Find the actions again" if found.revision else "Find the actions"
+            st.button(
+                title,
+                type="primary",
+                disabled=bool(searching),
+                on_click=actions.submit_search,
+                args=[workspace, clip, run],
+            )
+            first = "Passes, headers, shots, tackles and restarts, put on the timeline."
+            st.caption(
+                "The tracks have changed since these were found. Your corrections will stay."
+                if found.revision
+                else first
+            )
+    if not found.revision:
+        return
+    every = actions.clip_actions(workspace, clip, run)
+    listing, editing = st.columns([3, 2], gap="medium")
+    with listing:
+        chosen = _list(every, clip, run, player)
+    with editing:
+        _edit(workspace, clip, chosen, player)
+        with st.container(horizontal=True):
+            count = actions.correction_count(workspace, clip)
+            undo = {"on_click": actions.undo_correction, "args": [workspace, clip], "disabled": not count}
+            st.button("Undo", type="tertiary", icon=":material/undo:", **undo)  # type: ignore[arg-type]
+            exported = every.with_columns(pl.col("confidence").round(3), time=_clocks(every), simulated=clip.simulated)
+            csv_download(exported, f"{clip.title}-actions", label="Export all as CSV")
+        st.caption(f"Model-labelled. {plain(found.provenance)}")
+
+
+def _wanted(every: pl.DataFrame, clip: Clip) -> pl.DataFrame:
+    return every.filter(pl.col("label").is_in(st.session_state.get(f"action-filter-{clip.id}") or ACTIONS))
+
+
+def _clocks(table: pl.DataFrame) -> pl.Series:
+    return pl.Series([clock(seconds) for seconds in table["seconds"]], dtype=pl.String)
+
+
+def _list(every: pl.DataFrame, clip: Clip, run: Run, player: str) -> dict | None:
+    """Gives the action that the user last clicked."""
+    counts = dict(every["label"].value_counts().rows())
+    if not counts:
+        st.caption("No actions were found. That happens where the ball is seldom seen.")
+        return None
+    st.pills(
+        "Show only",
+        [action for action in ACTIONS if action in counts],
+        selection_mode="multi",
+        format_func=lambda action: (
+            f':color[●]{{foreground="{_COLOURS[action]}"}} {action.capitalize()} {counts[action]}'
+        ),
+        key=f"action-filter-{clip.id}",
+        label_visibility="collapsed",
+    )
+    listed, memory = _wanted(every, clip), f"action-frame-{clip.id}"
+    key = f"action-list-{run.id}-{listed['frame'].hash().sum()}"
+
+    def clicked() -> None:
+        for row, _ in st.session_state[key].selection.cells:
+            st.session_state[memory] = frame = listed["frame"][row]
+            cue_player(player, Cue.replay(Moment(clip=clip.id, frame=frame), clip.fps))
+
+    shown = listed.select(
+        Time=_clocks(listed),
+        Action=pl.col("label").replace_strict({action: action.capitalize() for action in ACTIONS}),
+        Confidence="confidence",
+        By=pl.when("corrected").then(pl.lit("You")).otherwise(pl.lit("Model")),
+    )
+    confidence = st.column_config.ProgressColumn(
+        format="percent", min_value=0, max_value=1, help="How sure the model is of the name."
+    )
+    st.dataframe(
+        shown, key=key, on_select=clicked, selection_mode="single-cell", hide_index=True, placeholder="–",
+        height=min(len(shown), 8) * 35 + 38, column_config={"Confidence": confidence},
+    )  # fmt: skip
+    return next(every.filter(frame=st.session_state.get(memory, -1)).iter_rows(named=True), None)
+
+
+def _edit(workspace: Workspace, clip: Clip, chosen: dict | None, player: str) -> None:
+    def say(frame: int, key: str) -> None:
+        if said := st.session_state.pop(key):
+            actions.correct(workspace, clip, frame, None if said == _NOTHING else Action(said))
+
+    if chosen:
+        key = f"action-name-{clip.id}-{chosen['frame']}-{chosen['label']}"
+        st.selectbox(
+            f"The action at {clock(chosen['seconds'])} is",
+            [*ACTIONS, _NOTHING],
+            ACTIONS.index(chosen["label"]),
+            format_func=str.capitalize,
+            key=key,
+            on_change=say,
+            args=[chosen["frame"], key],
+            help=Definitions.EVERYDAY.meaning(chosen["label"]),
+        )
+    else:
+        st.caption("Click an action to play it, and to correct it.")
+    frame = min(player_state(player).frame, clip.frame_count - 1)
+    key = f"action-new-{clip.id}-{actions.correction_count(workspace, clip)}"
+    st.selectbox(
+        f"Add an action at {clock(frame / clip.fps)}",
+        ACTIONS,
+        None,
+        format_func=str.capitalize,
+        placeholder="Pause at the moment, then choose",
+        key=key,
+        on_change=say,
+        args=[frame, key],
+    )

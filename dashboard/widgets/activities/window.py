@@ -1,0 +1,142 @@
+"""A list of windows, and the chosen one playing."""
+
+import numpy as np
+import polars as pl
+import streamlit as st
+
+from touchline.core.activity.traits import as_tracks, ball_heights, ball_speeds
+from touchline.core.domain.actions import ACTIONS
+from touchline.core.domain.clip import Clip, Moment, clock
+from touchline.core.domain.windows import EVENT_SAMPLE, OFFSETS, SAMPLE_SECONDS, SAMPLES
+from touchline.core.workspace.activities import ActivitySet, predictions, set_windows
+from touchline.dashboard.charts.activities import probability_figure
+from touchline.dashboard.context import workspace
+from touchline.dashboard.player import STEPS, Cue, Curve, Layer, Marker, player_state, show_player
+from touchline.dashboard.widgets.chart import show_chart
+from touchline.dashboard.widgets.files import csv_download
+from touchline.dashboard.widgets.page import moment_link, plain
+
+_PLAYER = "activity-window"
+_LISTED = 500
+_FRAMES_A_SAMPLE = 6
+_WIDE = np.linspace(0, 223, 398).round().astype(int)
+"""The benchmark squashes a 16:9 picture to a square; these columns stretch it back."""
+
+
+def choose(**selection: str | None) -> None:
+    """Keep what is selected in the address, so that it can be linked to. A new list starts at its first window."""
+    for name, value in ({"window": None} | selection).items():
+        if value is None:
+            st.query_params.pop(name, None)
+        else:
+            st.query_params[name] = value
+
+
+def window_panel(stored: ActivitySet, title: str, rows: pl.DataFrame) -> None:
+    """`rows` have the columns of a verdict's table. They are listed most confident first."""
+    rows = rows.sort("confidence", descending=True, nulls_last=True, maintain_order=True)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{title}** &nbsp; :gray[{len(rows):,} window{'s' * (len(rows) != 1)}]", width="stretch")
+        csv_download(rows.select("id", "label", "predicted", "confidence"), f"{stored.title}-windows")
+    if not len(rows):
+        st.info("There are no such windows. Click another cell or bar.", icon=":material/touch_app:")
+        return
+    step = {"previous": -1, "next": 1}.get(player_state(_PLAYER).action or "", 0)
+    place = ((rows["id"].index_of(st.query_params.get("window", "")) or 0) + step) % len(rows)
+    item = rows.row(place, named=True)
+    if step:
+        choose(window=item["id"])
+    _list(stored, rows, place)
+    if item["has_positions"] or item["has_frames"]:
+        _play(stored, item)
+    else:
+        st.caption("These labels came without their clips, so there is nothing to play.")
+    _probabilities(stored, item)
+
+
+def _list(stored: ActivitySet, rows: pl.DataFrame, place: int) -> None:
+    first = place // _LISTED * _LISTED
+    page = rows.slice(first, _LISTED)
+    key = f"windows-{stored.id}-{page['id'].hash().sum()}"
+
+    def picked() -> None:
+        for row in st.session_state[key]["selection"]["rows"]:
+            choose(window=page["id"][row])
+
+    st.session_state[key] = {"selection": {"rows": [place - first]}}
+    times = pl.Series([None if seconds is None else clock(seconds) for seconds in page["seconds"]], dtype=pl.String)
+    shown = page.select(
+        Window="id", Match="match", Time=times, Label="label", Predicted="predicted", Confidence="confidence"
+    )
+    st.dataframe(
+        shown.select(column.name for column in shown if column.null_count() < len(shown)),
+        key=key,
+        on_select=picked,
+        selection_mode="single-row-required",
+        hide_index=True,
+        height=min(len(page), 4) * 28 + 38,
+        row_height=28,
+        column_config={"Confidence": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)},
+    )
+    if len(rows) > _LISTED:
+        st.caption(f"Windows {first + 1:,} to {first + len(page):,}. The CSV has them all.")
+
+
+def _play(stored: ActivitySet, item: dict) -> None:
+    windows, only = set_windows(workspace(), stored).where(pl.col("id") == item["id"]), np.array([0])
+    window = windows.positions(only) if item["has_positions"] else None
+    name, footage = f"{stored.id}-{windows.items['id'].hash()[0]}", None
+    if stored.run:
+        run = workspace().run(stored.run)
+        clip, layers, event = workspace().clip(run.clip), [Layer(run)], item["frame"]
+    else:
+        clip = Clip(
+            id=name,
+            name=item["id"],
+            fps=_FRAMES_A_SAMPLE / SAMPLE_SECONDS,
+            frame_count=(SAMPLES - 1) * _FRAMES_A_SAMPLE + 1,
+            simulated=stored.simulated,
+        )
+        layers, event = [], EVENT_SAMPLE * _FRAMES_A_SAMPLE
+        if window is not None:
+            tracks, roster = as_tracks(window, _FRAMES_A_SAMPLE)
+            layers = [Layer(tracks, "Players", key=name, roster=roster)]
+        if item["has_frames"]:
+            footage = windows.frames(only)[0][:, :, _WIDE][
+                np.rint(np.arange(clip.frame_count) / _FRAMES_A_SAMPLE).astype(int)
+            ]
+    samples = event + OFFSETS * clip.fps
+    frames = np.arange(max(0, round(samples[0])), min(clip.frame_count, round(samples[-1]) + 1))
+    touch = [Marker(event, item["label"] or "Event")]
+    measures = (
+        []
+        if window is None
+        else [("Ball height", "m", ball_heights(window)), ("Ball speed", "m/s", ball_speeds(window))]
+    )
+    curves = [
+        Curve(title, {title: np.interp(frames, samples, values[0])}, unit=unit, start=int(frames[0]), markers=touch)
+        for title, unit, values in measures
+        if np.isfinite(values).any()
+    ]
+    cue = Cue(int(frames[0]), play=True, loop=(int(frames[0]), int(frames[-1]) + 1))
+    show_player(
+        workspace(), clip, layers, key=_PLAYER, cue=cue, pitch=True, graph="roles", footage=footage, markers=touch,
+        curves=curves, actions=STEPS, listen=False, height=300,
+    )  # fmt: skip
+    if stored.run:
+        moment_link("Open this moment on the match page", Moment(clip=clip.id, run=stored.run, frame=event), "match")
+
+
+def _probabilities(stored: ActivitySet, item: dict) -> None:
+    """A file with only the top class and its confidence gives a single bar."""
+    models, unsure = {}, []
+    for entry in stored.entries:
+        for answer in predictions(workspace(), stored, entry).table.filter(id=item["id"]).iter_rows(named=True):
+            top = [answer["confidence"] if action == answer["label"] else None for action in ACTIONS]
+            models[entry.name] = np.array(answer["probabilities"] or top, float)
+            if answer["confidence"] is None:
+                unsure.append(f"{plain(entry.name)} says {answer['label'] or 'nothing'}.")
+    if len(models) > len(unsure):
+        show_chart(probability_figure(models, item["label"], stored.definitions), "activity-probabilities")
+    if unsure:
+        st.caption(" ".join(unsure))
