@@ -9,17 +9,17 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from torch import Tensor
 
 from touchline.core.domain.boxes import centres, iou
 from touchline.core.following.base import Motion, Search, Sighting, sample
-from touchline.core.following.sam import POINTERS, SIDE, Masks, Sam
+from touchline.core.following.sam import POINTERS, SIDE, Masks, Memory, Sam
 
 _CONTEXT = 4.0
 """The window's side, in target sizes."""
 _LEAST_WINDOW = 128
 _MOTION_WEIGHT = 0.25
 _RECENT_EVERY = 4
-_MARGIN = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +49,12 @@ class AccurateFollower:
         self._first = sam.memorise(masks, 0, np.where(mask, np.float32(20), np.float32(-20)))
         outline = _in_frame(np.array(cv2.boundingRect(mask.view(np.uint8)), float), window)
         # A box drawn loosely stays as loose: the margins around the first mask are kept, in shares of its size.
-        self._margins = np.clip((box - outline) / np.tile(outline[2:], 2), -1, 2) * _MARGIN
-        self._size = outline[2:]
-        self._motion = Motion(centres(outline))
-        self._anchors: deque = deque(maxlen=1)
-        self._earlier: deque = deque(maxlen=2)
-        self._latest: deque = deque(maxlen=1)
-        self._pointers: deque = deque(maxlen=POINTERS - 1)
+        self._margins = (box - outline) / np.tile(outline[2:], 2)
+        self._size, self._motion.centre = outline[2:], centres(outline)
+        self._anchors: deque[Memory] = deque(maxlen=1)
+        self._earlier: deque[Memory] = deque(maxlen=2)
+        self._latest: deque[Memory] = deque(maxlen=1)
+        self._pointers: deque[Tensor] = deque(maxlen=POINTERS - 1)
         self._remembered = 0
 
     def update(self, frame: np.ndarray) -> Sighting | None:

@@ -62,7 +62,7 @@ class Search:
         near = np.flatnonzero(distances <= window * (0.5 + 0.1 * motion.missed))
         last_looks = [self._looked.get((x, y), 0) for x, y in cells[near].tolist()]
         chosen = near[np.lexsort((distances[near], last_looks))[:count]]
-        self._looked.update(dict.fromkeys(cells[chosen].tolist(), motion.missed))
+        self._looked.update(dict.fromkeys(map(tuple, cells[chosen].tolist()), motion.missed))
         return centres[chosen]
 
 

@@ -18,24 +18,20 @@ _CELLS = 36
 _SIDE = _CELLS * CELL
 _CONTEXT = 4.5
 """The window's side, in target sizes."""
-_INERTIA = 15.0
-_COLOUR_VOTE = 0.3
-_COLOUR_RATE = 0.04
-_SIGMA = 1 / 14
-_GROW, _TURN, _STRETCH = 0.03, 0.12, 0.04
-_GAIN = 0.6
-_TURN_COST = 0.02
-_LOST, _FOUND = 0.3, 0.6
-_LEAD = 0.7
+_INERTIA = 30.0
+_COLOUR_VOTE, _COLOUR_RATE = 0.8, 0.04
+_TRIALS = (((0.03, 0.03, 0), 0.4, 0.0), ((0.04, -0.04, 0), 0.4, 0.01), ((0, 0, 0.12), 1.0, 0.02))
+"""Changes of size, shape and angle: the step that is tried, the share of it that is taken, and what it must gain."""
 _TAPER = np.outer(*[np.hanning(_CELLS + 2)[1:-1]] * 2).astype(np.float32)
-_FINE = 4
-"""Responses are read at this many points to a cell."""
+_NEARNESS = np.sqrt(np.outer(*[np.hanning(_SIDE)] * 2)).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class _Peak:
     centre: np.ndarray
-    height: float
+    fit: float
+    colour: float
+    """Both as shares of what the target usually gets."""
 
 
 class FastFollower:
@@ -44,74 +40,82 @@ class FastFollower:
         self._motion, self._search = Motion(centres(box)), Search(frame)
         self._pose = np.array([*np.log(box[2:]), 0.0])
         """The logarithms of width and height, and the angle."""
-        self._first_pose = self._pose
+        self._least_size = np.log(np.minimum(box[2:], 6))
         # A long thin target is squeezed, so that the window has room on all its sides.
         shape = np.clip(np.sqrt(box[2] / box[3]), 0.6, 1 / 0.6)
         self._extent = np.array([shape, 1 / shape]) * _SIDE / _CONTEXT
         """The target's size in the window's pixels."""
         offsets = np.abs(np.arange(_SIDE) - (_SIDE - 1) / 2)
         reach = np.maximum(offsets / self._extent[0], offsets[:, None] / self._extent[1]) * 2
-        self._support = (
-            cv2.resize((reach <= 1).astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) > 0.3
-        )
+        inside = cv2.resize((reach <= 1).astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+        self._support = inside > 0.3
         shifts = fft.fftfreq(_CELLS, 1 / _CELLS).astype(np.float32)
-        bell = np.exp(-0.5 * (shifts / (_SIGMA * _CELLS / _CONTEXT)) ** 2)
+        bell = np.exp(-0.5 * (shifts / (_CELLS / _CONTEXT / 14)) ** 2)
         self._wanted = fft.rfft2(np.outer(bell, bell))
         picture = self._picture(frame, centres(box), self._pose)
         self._colours = ColourModel(picture, np.maximum(1 - reach**2, 0), (reach > 1.1) & (reach < 2.5))
         spectrum = _spectrum(picture)
         self._filter = np.zeros_like(spectrum)
         self._learn(spectrum, inertia=0)
-        self._usual = 0.6 * float(self._response(picture).max())
+        # The picture that a filter was made from flatters it.
+        self._usual_fit = 0.6 * float(self._response(picture).max())
+        self._usual_colour = float(self._colour_votes(picture)[_SIDE // 2, _SIDE // 2]) + 1e-3
 
     def update(self, frame: np.ndarray) -> Sighting | None:
         motion = self._motion
-        peak = self._locate(frame, motion.centre + _LEAD * motion.velocity)
-        if peak.height < _FOUND * self._usual:
-            window = _CONTEXT * float(np.exp(self._pose[:2].mean()))
-            places = self._search.places(motion, 0.6 * window, 6)
-            rival = max((self._locate(frame, place) for place in places), key=lambda one: one.height, default=peak)
-            rival = self._locate(frame, rival.centre)
-            if rival.height > max(_FOUND * self._usual, 1.3 * peak.height):
-                peak = rival
-            elif peak.height < (_LOST + 0.15 * (motion.missed > 0)) * self._usual:
-                motion.miss()
-                return None
-        centre = np.clip(peak.centre, 0, self._frame_size)
-        self._adjust_pose(frame, centre)
-        motion.see(centre)
-        confidence = min(1.0, peak.height / self._usual)
-        picture = self._picture(frame, centre, self._pose)
+        peak = self._locate(frame, motion.centre + 0.7 * motion.velocity)
+        if peak.fit < 0.6 and (rival := self._look_further(frame)) and rival.fit > 1.3 * peak.fit:
+            peak = rival
+        elif peak.fit < (0.4 if motion.missed or peak.colour < 0.6 else 0.2) or not self._in_view(peak.centre):
+            motion.miss()
+            return None
+        self._adjust_pose(frame, peak.centre)
+        motion.see(peak.centre)
+        confidence = min(1.0, peak.fit)
+        picture = self._picture(frame, peak.centre, self._pose)
         self._learn(_spectrum(picture), _INERTIA)
         self._colours.learn(picture, _COLOUR_RATE * confidence)
-        self._usual += 0.05 * (peak.height - self._usual)
+        self._usual_fit *= 1 + 0.05 * (peak.fit - 1)
+        self._usual_colour *= 1 + 0.05 * (peak.colour - 1)
         # The upright box around an ellipse of the target's size and angle.
         size = np.linalg.norm(_rotation(self._pose[2]) * np.exp(self._pose[:2]), axis=1)
-        return Sighting(np.concatenate([centre - size / 2, size]), confidence)
+        return Sighting(np.concatenate([peak.centre - size / 2, size]), confidence)
+
+    def _look_further(self, frame: np.ndarray) -> _Peak | None:
+        """The further from where the target was, the better a find must be: there are more look-alikes to meet."""
+        window = _CONTEXT * float(np.exp(self._pose[:2].mean()))
+        peaks = [self._locate(frame, place) for place in self._search.places(self._motion, 0.6 * window, 6)]
+        if not peaks:
+            return None
+        best = self._locate(frame, max(peaks, key=lambda peak: peak.fit).centre)
+        far = min(1.0, float(np.linalg.norm(best.centre - self._motion.centre)) / (2 * window))
+        return best if best.fit > 0.55 + 0.2 * far and best.colour > 0.7 and self._in_view(best.centre) else None
+
+    def _in_view(self, centre: np.ndarray) -> bool:
+        return bool((centre >= 0).all() and (centre <= self._frame_size).all())
 
     def _locate(self, frame: np.ndarray, centre: np.ndarray) -> _Peak:
         picture = self._picture(frame, centre, self._pose)
-        response = self._response(picture)
+        fit, colour = self._response(picture) / self._usual_fit, self._colour_votes(picture)
+        best = np.unravel_index((fit + _COLOUR_VOTE * colour * _NEARNESS).argmax(), fit.shape)
+        shift = self._axes(self._pose) @ (np.array(best[::-1]) - _SIDE // 2)
+        return _Peak(centre + shift, float(fit[best]), float(colour[best]) / self._usual_colour)
+
+    def _colour_votes(self, picture: np.ndarray) -> np.ndarray:
         width, height = np.round(self._extent * 0.8).astype(int) | 1
-        colour = cv2.blur(self._colours.likelihood(picture), (width, height))
-        votes = response / self._usual + _COLOUR_VOTE * colour * _NEAR
-        row, column = np.unravel_index(votes.argmax(), votes.shape)
-        shift = np.array([column, row]) - _SIDE // 2
-        return _Peak(centre + self._axes(self._pose) @ shift, float(response[row, column]))
+        return cv2.blur(self._colours.likelihood(picture), (width, height))
 
     def _adjust_pose(self, frame: np.ndarray, centre: np.ndarray) -> None:
-        """Try a step each way in size, angle and shape, and move towards the top of the parabola through the three."""
-
         def fit(pose: np.ndarray) -> float:
             middle = slice(_SIDE // 2 - 2 * CELL, _SIDE // 2 + 2 * CELL)
             return float(self._response(self._picture(frame, centre, pose))[middle, middle].max())
 
         here, pose = fit(self._pose), self._pose.copy()
-        for step, cost in (((_GROW, _GROW, 0), 0), ((0, 0, _TURN), _TURN_COST), ((_STRETCH, -_STRETCH, 0), 0.01)):
+        for step, taken, cost in _TRIALS:
             less, more = (fit(self._pose + sign * np.array(step)) * (1 - cost) for sign in (-1, 1))
             if max(less, more) > here:
-                pose += np.array(step) * np.sign(more - less) * (1 if step[2] else _GAIN)
-        pose[:2] = np.clip(pose[:2], np.minimum(self._first_pose[:2], np.log(6)), np.log(1.5 * self._frame_size.max()))
+                pose += np.array(step) * np.sign(more - less) * taken
+        pose[:2] = np.clip(pose[:2], self._least_size, np.log(1.5 * self._frame_size.max()))
         self._pose = pose
 
     def _response(self, picture: np.ndarray) -> np.ndarray:
@@ -126,7 +130,7 @@ class FastFollower:
         """Alternate between fitting the new picture and confining the filter to the target (ADMM)."""
         energy = (spectrum.real**2 + spectrum.imag**2).sum(axis=0)
         confined = multiplier = np.zeros_like(spectrum)
-        for penalty in _PENALTIES:
+        for penalty in (1, 10):
             prior = (inertia * self._filter + penalty * confined - multiplier) / (inertia + penalty)
             error = self._wanted - (spectrum.conj() * prior).sum(axis=0)
             fitted = prior + spectrum * (error / (energy + inertia + penalty))
@@ -139,10 +143,6 @@ class FastFollower:
 
     def _picture(self, frame: np.ndarray, centre: np.ndarray, pose: np.ndarray) -> np.ndarray:
         return sample(frame, centre, self._axes(pose), _SIDE)
-
-
-_PENALTIES = (1, 10)
-_NEAR = np.outer(*[np.hanning(_SIDE)] * 2).astype(np.float32) ** 0.5
 
 
 def _spectrum(picture: np.ndarray) -> np.ndarray:

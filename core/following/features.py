@@ -8,24 +8,22 @@ import numpy as np
 CELL = 4
 _DIRECTIONS = 18
 _COLOUR_BINS = 16
+_COLOUR_WEIGHT = 2.0
+_FLAT = 100
+"""Added to the squared contrast, so that noise on a flat surface is not raised into edges."""
 
 
 def describe(picture: np.ndarray) -> np.ndarray:
     """Channels by rows by columns, for each cell of `CELL` pixels of a square RGB picture."""
     cells = len(picture) // CELL
-    lab = cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb)
-    colours = cv2.resize(lab, (cells, cells), interpolation=cv2.INTER_AREA).astype(np.float32)
+    ycc = cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb)
+    colours = cv2.resize(ycc, (cells, cells), interpolation=cv2.INTER_AREA).astype(np.float32)
     colours -= np.array(cv2.mean(colours)[:3], np.float32)
     colours *= np.array([1, 2.5, 2.5], np.float32)
     colours *= _COLOUR_WEIGHT / (np.sqrt((colours**2).mean()) + 4)
-    edges = _edges(lab[..., 0])
-    edges -= edges.mean(axis=(1, 2), keepdims=True) * _CENTRE
+    edges = _edges(ycc[..., 0])
     edges /= np.sqrt((edges**2).mean()) + 1e-3
     return np.concatenate([edges, colours.transpose(2, 0, 1)])
-
-
-_COLOUR_WEIGHT = 1.5
-_CENTRE = 0.0
 
 
 def _edges(grey: np.ndarray) -> np.ndarray:
@@ -45,11 +43,8 @@ def _edges(grey: np.ndarray) -> np.ndarray:
     signed[:2] += signed[_DIRECTIONS:]
     signed = signed[:_DIRECTIONS]
     unsigned = signed[: _DIRECTIONS // 2] + signed[_DIRECTIONS // 2 :]
-    contrast = np.sqrt(4 * cv2.GaussianBlur((unsigned**2).sum(axis=0), (3, 3), 0) + _FLOOR)
+    contrast = np.sqrt(4 * cv2.GaussianBlur((unsigned**2).sum(axis=0), (3, 3), 0) + _FLAT)
     return np.minimum(np.concatenate([signed, unsigned]) / contrast, 0.2)
-
-
-_FLOOR = 100
 
 
 @cache

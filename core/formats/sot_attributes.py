@@ -31,6 +31,8 @@ def read_attributes(path: Path) -> AttributeFile:
     short, long = content.pop("att_name_short"), content.pop("att_name_long")
     if len(set(short)) != len(long) or len(short) != len(long):
         raise InputError(path, "att_name_short needs one code of its own for each name in att_name_long.")
+    # pytracking's own file for OTB has an empty code.
+    content = {sequence: [code for code in codes if code] for sequence, codes in content.items()}
     for sequence, codes in content.items():
         if unknown := set(codes) - set(short):
             raise InputError(path, f"{sequence} has the code {min(unknown)!r}, which att_name_short does not list.")

@@ -50,9 +50,13 @@ def read_result(path: Path, frame_count: int) -> np.ndarray:
     return table.values
 
 
+def result_text(boxes: np.ndarray) -> str:
+    return "".join(",".join(f"{value:.10g}" for value in box) + "\n" for box in (np.round(boxes, 2) + 0.0).tolist())
+
+
 def write_result(path: Path, boxes: np.ndarray) -> None:
     with atomic_path(path) as partial:
-        np.savetxt(partial, np.round(boxes, 2) + 0.0, fmt="%.10g", delimiter=",")
+        partial.write_text(result_text(boxes), encoding="utf-8")
 
 
 def read_flags(path: Path, frame_count: int) -> np.ndarray:

@@ -46,9 +46,9 @@ def occlusion(frame: np.ndarray, shot: Shot) -> np.ndarray:
         head = np.array(
             [walked if random.random() < 0.5 else shot.aspect - walked, top + 0.012 * np.sin(9 * age + stride)]
         )
-        coat, hair = random.uniform(18, 62, 3), random.uniform(0.5, 1.4) * np.array([44, 33, 26])
+        coat, hair = random.uniform(14, 30, 3), random.uniform(0.6, 1.2) * np.array([26, 21, 18])
         parts = (
-            ((0, 0.24), (0.045, 0.07), (92, 68, 55)),
+            ((0, 0.24), (0.045, 0.07), (38, 30, 26)),
             ((0, 0.72), (0.17, 0.42), coat),
             ((0, 0.39), (0.17, 0.11), 1.12 * coat),
             ((0, 1.1), (0.15, 0.4), coat),
@@ -61,7 +61,7 @@ def occlusion(frame: np.ndarray, shot: Shot) -> np.ndarray:
             outline = centre, tuple(2 * size * np.array(radii) * len(cover)), 0.0
             cv2.ellipse(cover, outline, 255, cv2.FILLED, cv2.LINE_AA)
             cv2.ellipse(colours, outline, [float(value) for value in colour], cv2.FILLED, cv2.LINE_AA)
-    return veiled(frame, blurred(cover, 1.6) / np.float32(255), blurred(colours, 3))
+    return veiled(frame, blurred(cover, 2.6) / np.float32(255), blurred(colours, 3))
 
 
 def camouflage(frame: np.ndarray, shot: Shot) -> np.ndarray:

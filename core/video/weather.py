@@ -56,8 +56,8 @@ def sandstorm(frame: np.ndarray, shot: Shot) -> np.ndarray:
 
 def smoke(frame: np.ndarray, shot: Shot) -> np.ndarray:
     """Rising billows, with clear air between them that closes as the severity grows."""
-    billows = shot.clouds(0, size=0.75, drift=(0.09, -0.07))
-    thickness = np.logaddexp(0, 2.2 * (billows + 2.0 * shot.severity - 1.3))
+    billows = shot.clouds(0, size=1.15, drift=(0.09, -0.07), stretch=1.4)
+    thickness = 0.15 + np.logaddexp(0, 1.7 * (billows + 2.0 * shot.severity - 1.4))
     # Lit from above: the side of a billow that faces up is brighter.
     relief = cv2.Sobel(cv2.GaussianBlur(billows, (0, 0), 2), cv2.CV_32F, 0, 1, scale=len(billows) / 900)
     shade = 158 + 14 * shot.clouds(2, size=0.35, drift=(0.1, -0.1)) + 16 * np.tanh(relief) - 9 * billows

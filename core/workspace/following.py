@@ -1,5 +1,6 @@
 """Following targets in a clip of the library: the settings, the job, and the runs that it stores."""
 
+import re
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +18,7 @@ from touchline.core.domain.target import followed_tracks
 from touchline.core.domain.tracks import BOX, Tracks
 from touchline.core.following.follow import SAM_MODEL, Followed, box_in_frame, follow, frame_range, load_follower
 from touchline.core.video.treatment import Treatment
+from touchline.core.workspace.allowed import allowed_path
 from touchline.core.workspace.footage import clip_video
 from touchline.core.workspace.jobs import Job
 from touchline.core.workspace.sot_scores import labels_run, run_summary
@@ -34,6 +36,8 @@ class FollowSettings(BaseModel, frozen=True, extra="forbid"):
     stop: int | None = None
     treatment: Treatment | None = None
     device: str | None = None
+    swept: bool = False
+    """True for the runs of a stress test."""
 
     @property
     def run_name(self) -> str:
@@ -47,6 +51,12 @@ class Start(BaseModel, frozen=True):
 
     box: tuple[float, float, float, float] | None = None
     track: int | None = None
+
+
+def checked_model(typed: str) -> str:
+    """A model as it was typed in the browser: a name on Hugging Face, or else a folder that may be read."""
+    is_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", typed) and not Path(typed).exists()
+    return typed if is_name else str(allowed_path(typed))
 
 
 def true_boxes(workspace: Workspace, clip: Clip, frame: int) -> dict[int, np.ndarray]:

@@ -97,16 +97,26 @@ class Trial:
         whose = "" if self.truth.origin is Origin.TARGET else f", target {run.settings['track']}"
         whole = (run.start, run.stop) == (self.truth.start, self.truth.stop or self.clip.frame_count)
         frames = "" if whole else f", frames {run.start} to {(run.stop or 0) - 1}"
-        return self.clip.title + whose + frames + (f", simulated {_condition(run)}" if _condition(run) else "")
+        return (
+            self.clip.title
+            + whose
+            + frames
+            + (f", simulated {simulated_condition(run)}" if simulated_condition(run) else "")
+        )
 
 
-def _condition(run: Run) -> str:
+def simulated_condition(run: Run) -> str:
     """Without the enhancement, which counts as a part of the tracker."""
     return run.condition.partition(" + ")[0].removeprefix("clear")
 
 
+def same_trial(one: Run, other: Run) -> bool:
+    """Whether they follow one target over the same frames, so that they can be shown together."""
+    return one is other or (one.settings["track"] is not None and _trial_key(one) == _trial_key(other))
+
+
 def _trial_key(run: Run) -> str:
-    return f"{run.clip}-{run.settings['track']}-{run.start}-{run.stop}-{_condition(run)}"
+    return f"{run.clip}-{run.settings['track']}-{run.start}-{run.stop}-{simulated_condition(run)}"
 
 
 def trials(workspace: Workspace) -> dict[str, list[Trial]]:
@@ -122,12 +132,10 @@ def trials(workspace: Workspace) -> dict[str, list[Trial]]:
             if all(newer.settings.get("repeat") != run.settings.get("repeat") for newer in own):
                 own.append(run)
     datasets: dict[str, list[Trial]] = {}
-    for trial in sorted(found.values(), key=lambda trial: (bool(_condition(trial.first_run)), trial.title)):
-        kind = " (simulated conditions)" if _condition(trial.first_run) else ""
+    for trial in sorted(found.values(), key=lambda trial: (bool(simulated_condition(trial.first_run)), trial.title)):
+        kind = " (simulated conditions)" if simulated_condition(trial.first_run) else ""
         simulated = " (simulated)" if trial.clip.simulated else ""
-        datasets.setdefault((trial.clip.dataset or "Own clips") + (kind if not simulated else simulated), []).append(
-            trial
-        )
+        datasets.setdefault((trial.clip.dataset or "Own clips") + (simulated or kind), []).append(trial)
     return datasets
 
 
@@ -164,6 +172,6 @@ def benchmark(workspace: Workspace, candidates: Iterable[Trial], trackers: Seque
             summaries = [run_summary(workspace, run, trial.truth) for run in trial.runs[name]]
             result.curves[name][key] = Curves.mean(summary.curves for summary in summaries)
             result.first_losses[name][key] = summaries[0].first_loss
-        result.attributes[key], scenarios = labels_of(trial.clip.tags, _condition(trial.first_run))
+        result.attributes[key], scenarios = labels_of(trial.clip.tags, simulated_condition(trial.first_run))
         result.scenarios[key] = scenarios + summaries[0].computed_scenarios
     return result

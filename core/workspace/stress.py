@@ -83,6 +83,11 @@ class StoredSweep(BaseModel, frozen=True):
     def follow_id(self, clip: Clip, treatment: Treatment, track: int) -> str:
         return digest(clip.id, treatment.key, self.sweep.start, self.sweep.stop, self.sweep.follower, track)[:12]
 
+    def run_ids(self, clip: Clip) -> set[str]:
+        treatments = list(self.sweep.treatments())
+        followed = {self.follow_id(clip, one, track) for one in treatments for track in self.sweep.targets}
+        return followed | {self.team_id(clip, one) for one in treatments if self.sweep.team}
+
 
 class _Sweeps(BaseModel):
     newest_first: list[StoredSweep] = []
@@ -138,7 +143,7 @@ def run_sweep(workspace: Workspace, clip: Clip, sweep: Sweep, progress: Progress
         own = _staged(portion(progress, done / len(treatments), (done + 1) / len(treatments)), treatment.label)
         if sweep.follower and sweep.targets:
             starts = {stored.follow_id(clip, treatment, track): Start(track=track) for track in sweep.targets}
-            settings = FollowSettings(tracker=sweep.follower, treatment=treatment, **span)
+            settings = FollowSettings(tracker=sweep.follower, treatment=treatment, swept=True, **span)
             follow_targets(workspace, clip, starts, settings, portion(own, 0, split))
         if sweep.team:
             treat = treated_video(workspace, clip, treatment).treat
@@ -162,6 +167,18 @@ def _staged(progress: Progress, stage: str) -> Progress:
 def sweeps(workspace: Workspace, clip: Clip) -> list[StoredSweep]:
     """The newest first, unfinished ones included."""
     return workspace.documents.get(clip.id, _DOCUMENT, _Sweeps).newest_first
+
+
+def delete_sweep(workspace: Workspace, clip: Clip, stored: StoredSweep) -> None:
+    """With those of its runs that no other sweep shares."""
+    left = workspace.documents.update(
+        clip.id,
+        _DOCUMENT,
+        _Sweeps,
+        lambda old: _Sweeps(newest_first=[one for one in old.newest_first if one != stored]),
+    )
+    for run_id in stored.run_ids(clip).difference(*(one.run_ids(clip) for one in left.newest_first)):
+        workspace.delete_run(run_id)
 
 
 def sweep_cases(workspace: Workspace, clip: Clip, stored: StoredSweep) -> list[Case]:

@@ -121,7 +121,7 @@ def stress(
     enhancements: Annotated[
         str,
         typer.Option(
-            help="Also run each case with: clahe, histogram-equalisation, gamma, brightness-and-contrast, white-balance."
+            help="Also try each of: clahe, histogram-equalisation, gamma, brightness-and-contrast, white-balance."
         ),
     ] = "",
     start: Annotated[int, typer.Option(min=0, metavar="FRAME")] = 0,

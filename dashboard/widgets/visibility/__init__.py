@@ -1,0 +1,1 @@
+"""The three views of the Visibility page, and what they share."""

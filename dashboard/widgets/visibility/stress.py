@@ -1,0 +1,137 @@
+"""What each simulated condition costs, and the footage behind each score."""
+
+import polars as pl
+import streamlit as st
+
+from touchline.core.domain import palette
+from touchline.core.domain.clip import Clip, Moment
+from touchline.core.metrics.mot import Outcome
+from touchline.core.metrics.sot import METRICS
+from touchline.core.workspace.scores import score_run
+from touchline.core.workspace.stress import TASK, Case, StoredSweep, delete_sweep, sweep_cases, sweep_table, sweeps
+from touchline.dashboard.charts.theme import series_colour
+from touchline.dashboard.charts.visibility import severity_plot
+from touchline.dashboard.context import workspace
+from touchline.dashboard.player import Cue, Layer, Marker, show_player
+from touchline.dashboard.widgets.chart import show_chart
+from touchline.dashboard.widgets.clickable import Column, Row, click_table
+from touchline.dashboard.widgets.jobs import show_jobs
+from touchline.dashboard.widgets.page import moment_link
+from touchline.dashboard.widgets.pickers import distinct, pick_clip
+from touchline.dashboard.widgets.visibility import choices
+from touchline.dashboard.widgets.visibility.stress_setup import set_up_sweep
+from touchline.dashboard.widgets.visibility.viewer import play_followed, shown_treatment
+
+_MODES = ("Results", "New test")
+_PLAYER = "stress-player"
+_COLUMNS = (
+    Column("AUC", "AUC", f"One target at a time. {METRICS['AUC']}", 1, bar=True),
+    Column(
+        "HOTA", "HOTA", "The whole team: how well players are both found and told apart, from 0 to 100.", 1, bar=True
+    ),
+    Column("IDSW", "ID switches", "The whole team: how often a player's identity changes. Fewer is better."),
+)
+_TITLES = {"AUC": "Following one target", "HOTA": "Tracking the team", "IDSW": "Mix-ups in the team"}
+
+
+def show_stress_test() -> None:
+    clips = choices.filmed_clips()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        clip = pick_clip(clips, width=320)
+        stored = sweeps(workspace(), clip)
+        waiting = any(job.task == TASK and job.clip == clip.id for job in workspace().jobs.active())
+        mode = choices.pick_mode("stress", clip, _MODES, bool(stored) or waiting)
+        sweep = _pick_sweep(clip, stored) if stored and mode == _MODES[0] else None
+        st.space("stretch")
+        st.badge("Simulated conditions", color="violet", icon=":material/science:")
+    show_jobs([TASK], clip.id)
+    if mode == _MODES[1] and set_up_sweep(clip):
+        choices.show_results()
+    if sweep and (cases := sweep_cases(workspace(), clip, sweep)):
+        _results(clip, sweep, cases)
+
+
+def _pick_sweep(clip: Clip, stored: list[StoredSweep]) -> StoredSweep:
+    def title(one: StoredSweep) -> str:
+        names = one.sweep.conditions
+        listed = ", ".join(names).capitalize() if len(names) < 5 else f"{len(names)} conditions"
+        return f"{listed} · {one.sweep.frames} frames"
+
+    labels = list(distinct({str(place): title(one) for place, one in enumerate(stored)}).values())
+    sweep = stored[labels.index(st.selectbox("Test", labels, width=360))]
+    with st.popover("Delete", type="tertiary", icon=":material/delete:"):
+        st.button(
+            "Delete this test and its runs", type="primary", on_click=delete_sweep, args=[workspace(), clip, sweep]
+        )
+    return sweep
+
+
+def _focus(case: Case, metric: str) -> None:
+    st.query_params.update(case=case.treatment.label, metric=metric)
+
+
+def _results(clip: Clip, stored: StoredSweep, cases: list[Case]) -> None:
+    table = sweep_table(workspace(), cases, stored.sweep.matching)
+    columns = [column for column in _COLUMNS if table[column.name].is_not_null().any()]
+    for place, column in zip(st.columns(len(columns)), columns, strict=True):
+        with place:
+            st.markdown(f"**{_TITLES[column.name]}**", help=column.meaning)
+            figure = severity_plot(table, column.name, column.title)
+            show_chart(
+                figure, f"stress-{column.name}-plot", lambda row, name=column.name: _focus(cases[int(row[0])], name)
+            )
+    by_label = {case.treatment.label: case for case in cases}
+    worst = cases[table[columns[0].name].arg_min() or 0]
+    case = by_label.get(st.query_params.get("case", ""), worst)
+    metric = st.query_params.get("metric", columns[0].name)
+    listing, player = st.columns([2, 3], gap="medium")
+    with listing:
+        rows = [
+            Row(
+                label,
+                choices.sentence_case(label),
+                values,
+                starts_group=bool(stored.sweep.enhancements) and not values["enhancement"],
+            )
+            for label, values in zip(by_label, table.to_dicts(), strict=True)
+        ]
+        dashed = " Broken lines are with an enhancement." if stored.sweep.enhancements else ""
+        click_table(
+            "Simulated condition",
+            columns,
+            rows,
+            "stress-table",
+            lambda label, name: _focus(by_label[label], name or metric),
+            (case.treatment.label, metric),
+            height=480,
+            caption=f"Click a number or a point to watch it.{dashed}",
+        )
+    with player:
+        if case.followed and (metric == "AUC" or not case.team):
+            _play_followed(clip, case)
+        else:
+            _play_team(clip, case, stored)
+
+
+def _play_followed(clip: Clip, case: Case) -> None:
+    runs = {f"Target {run.settings['track']} · AUC {auc:.1f}": run for auc, run in case.followed}
+    run = runs[st.selectbox(f"Under {case.treatment.label}, the worst first", runs, width=300)]
+    play_followed(clip, [run], {run.name: series_colour(0)}, _PLAYER, play="case" in st.query_params, height=340)
+
+
+def _play_team(clip: Clip, case: Case, stored: StoredSweep) -> None:
+    assert case.team
+    score = score_run(workspace(), case.team, stored.sweep.matching)
+    switches = score.errors().filter(pl.col("outcome") == Outcome.SWITCH)["frame"].unique().sort()
+    show_player(
+        workspace(),
+        clip,
+        [Layer(case.team, colour="identity"), Layer(score.truth, colour=palette.TRUTH)],
+        key=_PLAYER,
+        cue=Cue(score.frames[0], play="case" in st.query_params, loop=score.frames),
+        footage=shown_treatment(case.treatment),
+        markers=[Marker(frame, "ID switch", palette.OUTCOMES["switch"]) for frame in switches],
+        listen=False,
+        height=400,
+    )
+    moment_link("Study this run's errors", Moment(clip=clip.id, run=case.team.id), "errors", ":material/troubleshoot:")
