@@ -8,6 +8,7 @@ import torch
 
 from touchline.core.detection.candidates import Raw
 from touchline.core.detection.graph import Graph
+from touchline.core.domain.errors import TouchlineError
 
 _WARM_UP_RUNS = 2
 _MAX_GRAPHS = 64
@@ -25,7 +26,10 @@ class CudaNetwork:
         graph = Graph(path)
         self.strides = graph.strides
         self._device = torch.device(device)
-        self._graph = graph.to(self._device, torch.float16, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        try:
+            self._graph = graph.to(self._device, torch.float16, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        except torch.OutOfMemoryError as error:
+            raise TouchlineError(f"The GPU ({device}) has no memory free, even for the model.") from error
         self._captured: dict[tuple[int, ...], _Captured] = {}
         self._turn = threading.Lock()
 

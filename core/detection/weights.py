@@ -36,6 +36,8 @@ def load_network(path: Path) -> DetectionModel:
     head = network.model[-1] if isinstance(network, DetectionModel) else None
     if not isinstance(head, Detect) or hasattr(head, "reprta") or network.task in ("obb", "classify"):
         raise InputError(path, "this model does not give upright boxes for fixed classes. Choose a YOLO detector.")
+    if head.stride.min() > 8:
+        raise InputError(path, "this model's grid is too coarse for players: its finest stride must be 8 px or less.")
     if not class_groups(network.names)[0]:
         found = ", ".join(list(network.names.values())[:8])
         raise InputError(path, f"none of this model's classes is named person or player. They include: {found}.")

@@ -21,6 +21,7 @@ except ImportError as error:
     raise TouchlineError("--ray needs the ray extra: pip install 'touchline[ray]'.") from error
 
 _RETRIES = 3
+_PASSED_ON = ("TOUCHLINE_WORKSPACE", "TOUCHLINE_ALLOW")
 _connecting = threading.Lock()
 
 
@@ -40,7 +41,8 @@ class Cluster:
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run one large piece of work on a whole GPU, or on a few cores, and wait for it."""
         gpus, cpus = self._resources()
-        return _result(_remote(function, min(gpus, 1), min(cpus, 4)).remote(*arguments))
+        ours = {name: value for name, value in os.environ.items() if name in _PASSED_ON}
+        return _result(_remote(_call, min(gpus, 1), min(cpus, 4)).remote(ours, function, *arguments))
 
     def observe(
         self, survey: Survey, spans: list[Span], folder: Path | None, meter: Meter
@@ -84,6 +86,11 @@ def _result(reference: Any) -> Any:
         raise error.cause from error
     except ray.exceptions.RayError as error:
         raise TouchlineError(f"The Ray cluster could not finish the work ({type(error).__name__}).") from error
+
+
+def _call(environment: dict[str, str], function: Callable[..., Any], *arguments: Any) -> Any:
+    os.environ.update(environment)
+    return function(*arguments)
 
 
 def _observe(survey: Survey, span: Span, folder: Path | None) -> Observations:
