@@ -41,7 +41,6 @@ def show_app() -> None:
         section: [
             st.Page(page_script(name), title=title, url_path=name, default=name == "home")
             for name, title in titles.items()
-            if (files("touchline.dashboard") / page_script(name)).is_file()  # TEMP
         ]
         for section, titles in _SECTIONS.items()
     }

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -42,6 +42,56 @@ def serve(
     access = server.access_rules(host, token, host_name or [])
     allow_folders(allow or ([Path.cwd()] if access.loopback_only else []))
     server.serve(host, port, access, demo, ray)
+
+
+@app.command()
+def report(
+    out: Annotated[Path, typer.Option(help="The HTML file to write.")],
+    clips: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[CLIP]...", help="Names or IDs in the library. By default every labelled clip."),
+    ] = None,
+    kind: Annotated[
+        Literal["match", "evaluation"] | None,
+        typer.Option(help="By default a match report for one clip with positions, else an evaluation."),
+    ] = None,
+    run: Annotated[str | None, typer.Option(help="A match report's run, by name or ID. By default the newest.")] = None,
+    match: Annotated[Literal["iou", "centre"], typer.Option(help="How an evaluation matches boxes.")] = "iou",
+    link: Annotated[
+        str | None, typer.Option(metavar="URL", help="The dashboard's address, to link each moment to.")
+    ] = None,
+) -> None:
+    """Write a match report or an evaluation report as one HTML file."""
+    from touchline.core.cli.lookup import find_clip, find_run
+    from touchline.core.cli.output import progress_bar
+    from touchline.core.domain.errors import TouchlineError
+    from touchline.core.formats.atomic import atomic_path
+    from touchline.core.metrics.mot import Matching
+    from touchline.core.workspace.leaderboard import labelled_clips
+    from touchline.core.workspace.match import match_runs
+    from touchline.core.workspace.store import Workspace
+    from touchline.core.workspace.views import load_tracks
+    from touchline.dashboard.report.evaluation import evaluation_report
+    from touchline.dashboard.report.match import match_report
+
+    workspace = Workspace()
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise TouchlineError(f"A report is HTML, so {out} should end in .html.")
+    chosen = [find_clip(workspace, name) for name in clips or []]
+    with progress_bar("Writing the report"):
+        if kind is None and len(chosen) == 1 and match_runs(workspace, chosen[0]):
+            kind = "match" if load_tracks(workspace, find_run(workspace, chosen[0], run)).has_positions else None
+        if kind == "match":
+            if len(chosen) != 1:
+                raise TouchlineError("A match report is about one clip: name it.")
+            html = match_report(workspace, find_run(workspace, chosen[0], run), link)
+        else:
+            labelled = [clip for clip in labelled_clips(workspace) if clip.width]
+            chosen = chosen or [clip for clip in labelled if not clip.simulated] or labelled
+            html = evaluation_report(workspace, chosen, Matching(match), link)
+    with atomic_path(out) as partial:
+        partial.write_text(html, encoding="utf-8")
+    print(out)
 
 
 def main() -> None:

@@ -16,10 +16,13 @@ from starlette.middleware import Middleware
 
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.limits import MAX_UPLOAD_MB
+from touchline.core.workspace.demo import start_demo
 from touchline.core.workspace.supervisor import start_workers
 from touchline.dashboard.app import show_app, show_failure
 from touchline.dashboard.context import workspace
+from touchline.dashboard.export_route import export_route
 from touchline.dashboard.guard import Access, Guard, is_loopback
+from touchline.dashboard.routes import routes
 
 _SETTINGS = {
     "browser.gatherUsageStats": False,
@@ -61,20 +64,11 @@ def serve(host: str, port: int, access: Access, demo: bool, ray_address: str | N
         yield
 
     if demo:
-        from touchline.core.workspace.demo import start_demo  # TEMP
-
         start_demo(workspace())
     start_workers(workspace(), ray_address)
-    import importlib.util  # TEMP
-
-    routes = (
-        importlib.import_module("touchline.dashboard.routes").routes
-        if importlib.util.find_spec("touchline.dashboard.routes")
-        else lambda _: []
-    )  # TEMP
     app = st.App(
         show_app,
-        routes=routes(workspace()),
+        routes=[*routes(workspace()), export_route(workspace())],
         middleware=[Middleware(Guard, access=access)],
         lifespan=lifespan,
         on_script_error=show_failure,

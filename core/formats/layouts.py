@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from touchline.core.domain.errors import InputError
+from touchline.core.formats.databallpy import TRACKING, is_databallpy
 from touchline.core.formats.naming import Naming, recognise, sequence_name
 from touchline.core.formats.providers import ProviderFiles, find_provider_files
 from touchline.core.formats.sequence_info import SequenceInfo, read_sequence_info
@@ -29,6 +30,8 @@ class Sequence:
     """Read it with `track_files.read_truth`."""
     windows: tuple[Path, ...] = ()
     provider: ProviderFiles | None = None
+    saved_game: bool = False
+    """`path` is a folder that DataBallPy saved."""
     info_file: Path | None = None
     labels_expected: bool = False
 
@@ -38,7 +41,8 @@ class Sequence:
     def files(self) -> list[Path]:
         """Everything that reading the sequence opens, links among its frames included."""
         provider = [self.provider.data, self.provider.companion, self.provider.line_up] if self.provider else []
-        frames = self.footage.iterdir() if self.footage and self.footage.is_dir() else []
+        folder = self.path if self.saved_game else self.footage
+        frames = folder.iterdir() if folder and folder.is_dir() else []
         named = [self.footage, self.labels, self.info_file, _existing(self.path / "gameinfo.ini"), *provider]
         return [*filter(None, named), *self.windows, *(frame for frame in frames if frame.is_symlink())]
 
@@ -91,6 +95,9 @@ def _named_file(path: Path) -> Sequence:
 def _walk(folder: Path, depth: int) -> Iterator[Sequence]:
     if folder.name == "img1" or _is_sequence_folder(folder):
         yield _sequence_folder(folder.parent if folder.name == "img1" else folder)
+        return
+    if is_databallpy(folder):
+        yield Sequence(folder.name, folder, Naming(dataset="DataBallPy"), labels=folder / TRACKING, saved_game=True)
         return
     entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX")))
     files = [entry for entry in entries if entry.is_file()]

@@ -16,6 +16,7 @@ from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.sport import Sport, View
 from touchline.core.formats import sportslabkit
 from touchline.core.formats.atomic import atomic_path, remove
+from touchline.core.formats.databallpy import read_databallpy
 from touchline.core.formats.layouts import Sequence, find_picked, find_sequences
 from touchline.core.formats.providers import read_provider
 from touchline.core.formats.teamtrack_trajectory import read_trajectories
@@ -188,6 +189,8 @@ def _add_tracks(workspace: Workspace, sequence: Sequence, hints: Hints, details:
 def _read(sequence: Sequence, pitch: Pitch | None) -> TrackFile:
     if sequence.provider:
         return read_provider(sequence.provider)
+    if sequence.saved_game:
+        return read_databallpy(sequence.path)
     if sequence.windows:
         return read_trajectories(sequence.windows)
     if sequence.labels is None:

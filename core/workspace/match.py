@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import polars as pl
 
-from touchline.core.domain.clip import Clip, LinkedView, Period, Player, Run
+from touchline.core.domain.clip import Clip, LinkedView, Origin, Period, Player, Run
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.sport import Kind, Role
 from touchline.core.pitch.movement import movement
@@ -17,7 +17,7 @@ from touchline.core.pitch.statistics import ZONES, player_statistics
 from touchline.core.workspace.footage import frame_times
 from touchline.core.workspace.roster import player_label, roster
 from touchline.core.workspace.store import Workspace
-from touchline.core.workspace.views import load_tracks, revision
+from touchline.core.workspace.views import load_tracks, predictions, revision
 
 KMH = 3.6
 ROLE_NAMES = {role: role.name.capitalize() for role in Role}
@@ -40,6 +40,11 @@ class Spell:
     @cached_property
     def statistics(self) -> pl.DataFrame:
         return player_statistics(self.moves, self.clip.sport, max(self.seconds, 1e-9))
+
+
+def match_runs(workspace: Workspace, clip: Clip) -> list[Run]:
+    """The runs that a match can be read from: predictions, then the ground truth or the provider's data."""
+    return [*predictions(workspace, clip), *workspace.runs(clip.id, [Origin.TRUTH])]
 
 
 def match_periods(workspace: Workspace, run: Run) -> list[Period]:

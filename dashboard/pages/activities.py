@@ -15,7 +15,7 @@ from touchline.dashboard.widgets.activities.pair import pair_view
 from touchline.dashboard.widgets.activities.window import window_panel
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import empty_state, header, plain
-from touchline.dashboard.widgets.pickers import _bound_choice
+from touchline.dashboard.widgets.pickers import bound_choice
 
 SELECTION = ("true", "predicted", "window", "list", "class", "only")
 
@@ -23,7 +23,7 @@ SELECTION = ("true", "predicted", "window", "list", "class", "only")
 def pick_entry(stored: ActivitySet) -> Entry | None:
     entries = {entry.id: entry for entry in stored.entries}
     names = {entry.id: entry.name for entry in stored.entries}
-    return entries[_bound_choice("Model", "model", names, ("window",), 200)] if entries else None
+    return entries[bound_choice("Model", "model", names, ("window",), 200)] if entries else None
 
 
 def show_menu(stored: ActivitySet, entry: Entry | None) -> None:
@@ -75,7 +75,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     st.space("stretch")
     if sets:
         titles = {stored.id: stored.title for stored in sets.values()}
-        stored = sets[_bound_choice("Windows", "set", titles, ("model", *SELECTION), 270)]
+        stored = sets[bound_choice("Windows", "set", titles, ("model", *SELECTION), 270)]
         entry = pick_entry(stored)
         if st.button("Add predictions", icon=":material/add:"):
             add_predictions_dialog(stored)

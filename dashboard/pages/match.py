@@ -4,13 +4,18 @@ from math import ceil
 
 import streamlit as st
 
-from touchline.core.domain.clip import Clip, Origin, Run, clock
+from touchline.core.domain.clip import Clip, Moment, Origin, Run, clock
+from touchline.core.domain.sport import View
 from touchline.core.workspace.bookmarks import bookmarks
-from touchline.core.workspace.match import spell
+from touchline.core.workspace.calibrations import submit_calibration
+from touchline.core.workspace.match import match_runs, spell
 from touchline.core.workspace.roster import roster
-from touchline.core.workspace.views import load_tracks, predictions
+from touchline.core.workspace.views import load_tracks
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Layer, Marker, Shape, player_state, show_player
+from touchline.dashboard.widgets.action_panel import action_markers, action_panel
+from touchline.dashboard.widgets.export_panel import export_panel
+from touchline.dashboard.widgets.forecast_panel import forecast_panel
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.match.bookmarks import bookmarks_panel
 from touchline.dashboard.widgets.match.maps import maps_panel
@@ -18,7 +23,7 @@ from touchline.dashboard.widgets.match.players import players_panel
 from touchline.dashboard.widgets.match.setup import setup_panel
 from touchline.dashboard.widgets.match.shape import shape_panel
 from touchline.dashboard.widgets.match.view import PLAYER, MatchView
-from touchline.dashboard.widgets.page import empty_state, header, plain
+from touchline.dashboard.widgets.page import empty_state, header, moment_link, plain
 from touchline.dashboard.widgets.pickers import pick_clip, pick_run
 
 MEASURED = {"Players": players_panel, "Pitch maps": maps_panel, "Team shape": shape_panel}
@@ -50,12 +55,16 @@ def explain_missing(clip: Clip, run: Run | None) -> None:
             "Track it",
             clip=clip.id,
         )
+    elif clip.source and clip.view is View.TOP:
+        empty_state("Find the pitch", "Seen from above, Touchline can usually find the pitch by itself.", None)
+        with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
+            st.button("Find the pitch", type="primary", on_click=submit_calibration, args=[workspace(), clip])
+            moment_link("Mark it by hand", Moment(clip=clip.id), "calibrate", ":material/ads_click:")
     elif clip.source:
-        how = "Distances, speeds and team shape are in metres, so Touchline needs to know where the pitch lies in the picture."
+        how = "Distances, speeds and team shape are in metres, so Touchline must know where the pitch lies."
         empty_state("Show Touchline the pitch", how, "calibrate", "Calibrate this clip", clip=clip.id)
     else:
         empty_state("This clip has boxes but no video", "Add its video to place the players on the pitch.")
-    st.stop()
 
 
 single_target = {run.clip for run in workspace().runs(origins=[Origin.TARGET])}
@@ -65,7 +74,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     if clips:
         clip = pick_clip(clips)
         truth = workspace().truth(clip.id)
-        runs = [*predictions(workspace(), clip), *filter(None, [truth])]
+        runs = match_runs(workspace(), clip)
         run = pick_run(clip, runs) if runs else None
 if not clips:
     empty_state("No clips yet", "Add a match video or tracking data to see it on the pitch.")
@@ -99,7 +108,14 @@ with tabs[tab]:
         st.caption("Nobody plays in this time range. Widen it, or check the periods under Set-up.")
     elif panel := (MEASURED | {"Bookmarks": bookmarks_panel, "Set-up": setup_panel}).get(tab):
         panel(view)
+    elif tab == "Forecast":
+        shapes = forecast_panel(workspace(), clip, run, view.frame, selected, PLAYER)
+    elif tab == "Actions":
+        action_panel(workspace(), clip, run, PLAYER)
+    else:
+        export_panel(workspace(), clip, run, start, stop)
 
+marks = [Marker(mark.frame, mark.label) for mark in bookmarks(workspace(), clip.id)]
 with stage:
     show_player(
         workspace(),
@@ -108,9 +124,9 @@ with stage:
         key=PLAYER,
         url=True,
         pitch=True,
-        graph="roles",
+        graph=None if tab == "Forecast" else "roles",
         linked=True,
         shapes=shapes,
-        markers=[Marker(mark.frame, mark.label) for mark in bookmarks(workspace(), clip.id)],
+        markers=[*marks, *action_markers(workspace(), clip, run)],
         height=420,
     )

@@ -13,15 +13,15 @@ _FILTERS = {"Sport": "sport", "View": "view", "Dataset": "dataset", "Split": "sp
 
 def pick_clip(clips: Sequence[Clip], label: str = "Clip", width: int = 380) -> Clip:
     """One of `clips`, which must not be empty. Without a choice, the first real one."""
-    by_id = {clip.id: clip for clip in sorted(clips, key=lambda clip: clip.simulated)}
+    by_id = {clip.id: clip for clip in sorted(clips, key=lambda clip: (clip.simulated, not clip.source))}
     titles = {clip.id: clip.title for clip in by_id.values()}
-    return by_id[_bound_choice(label, "clip", titles, ("run", "frame", "track"), width)]
+    return by_id[bound_choice(label, "clip", titles, ("run", "frame", "track"), width)]
 
 
 def pick_run(clip: Clip, runs: Sequence[Run], label: str = "Tracks", width: int = 260) -> Run:
     """One of `runs`, which must not be empty. Without a choice, the first."""
     by_id = {run.id: run for run in runs}
-    return by_id[_bound_choice(label, "run", {run.id: run_label(clip, run) for run in runs}, ("track",), width)]
+    return by_id[bound_choice(label, "run", {run.id: run_label(clip, run) for run in runs}, ("track",), width)]
 
 
 def run_label(clip: Clip, run: Run) -> str:
@@ -71,7 +71,8 @@ def _value_label(value: str) -> str:
     return value[:1].upper() + value[1:] or "None"
 
 
-def _bound_choice(label: str, name: str, labels: Mapping[str, str], dependents: Sequence[str], width: int) -> str:
+def bound_choice(label: str, name: str, labels: Mapping[str, str], dependents: Sequence[str], width: int) -> str:
+    """A key of `labels`, kept in the query parameter `name`. A new choice clears the parameters that depend on it."""
     key, memory = f"pick-{name}", f"last-{name}"
     asked = st.query_params.get(name)
     choice = next(option for option in (asked, st.session_state.get(memory), *labels) if option in labels)

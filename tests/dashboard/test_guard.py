@@ -11,6 +11,7 @@ from starlette.testclient import TestClient
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from touchline.dashboard.export_route import export_route
 from touchline.dashboard.guard import Guard
 from touchline.dashboard.launch import running_server
 from touchline.dashboard.routes import routes
@@ -63,7 +64,7 @@ def test_the_token_is_traded_for_a_cookie_and_leaves_the_address():
 
 
 def test_every_route_of_a_real_server_refuses_a_request_without_the_token(workspace):
-    ours = [re.sub(r"\{.*?\}", "1", route.path) for route in routes(workspace)]
+    ours = [re.sub(r"\{.*?\}", "1", route.path) for route in [*routes(workspace), export_route(workspace)]]
     streamlit = [
         "/",
         "/library",
@@ -86,9 +87,10 @@ def test_every_route_of_a_real_server_refuses_a_request_without_the_token(worksp
         assert {http.get(path, headers=bearer | {"host": "other.example"}).status_code for path in ours} == {403}
         stream = server.url.replace("http", "ws") + "/_stcore/stream"
         for options in ({}, {"additional_headers": bearer, "origin": "http://other.example"}):
-            with pytest.raises(InvalidStatus):
-                connect(stream, **options)
-        connect(stream, additional_headers=bearer).close()
+            with pytest.raises(InvalidStatus), connect(stream, **options):
+                pass
+        with connect(stream, additional_headers=bearer) as accepted:
+            assert accepted.response.status_code == 101
 
 
 @pytest.mark.browser

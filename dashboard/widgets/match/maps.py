@@ -121,5 +121,6 @@ def _scale(low: str, high: str) -> None:
     st.html(
         f'<div style="max-width:220px;font-size:.8rem"><div style="height:8px;border-radius:4px;'
         f'background:linear-gradient(90deg,{",".join(pitch_maps.RAMP)})"></div>'
-        f'<div style="display:flex;justify-content:space-between;opacity:.7"><span>{low}</span><span>{high}</span></div></div>'
+        f'<div style="display:flex;justify-content:space-between;opacity:.7">'
+        f"<span>{low}</span><span>{high}</span></div></div>"
     )

@@ -1,5 +1,7 @@
 """The player table, whose every number plays its moment, and the selected player's card."""
 
+from itertools import pairwise
+
 import polars as pl
 import streamlit as st
 
@@ -50,10 +52,10 @@ def _columns(view: MatchView, table: pl.DataFrame) -> dict:
     edges = [f"{speed * KMH:.0f}" for speed in ZONE_SPEEDS[view.clip.sport]]
     spans = [
         f"Under {edges[0]}",
-        *(f"{low} to {high}" for low, high in zip(edges, edges[1:], strict=False)),
+        *(f"{low} to {high}" for low, high in pairwise(edges)),
         f"Over {edges[-1]}",
     ]
-    longest = max(table["Distance (m)"].to_list() + [1])
+    longest = max(1, *table["Distance (m)"])
     return {
         "Distance (m)": bar(
             "Distance", format="%.0f m", max_value=longest, width=120, help="Smoothed, with jumps left out."
@@ -101,8 +103,9 @@ def _card(view: MatchView, track: int) -> None:
             st.rerun()
     fastest = sprints(view.play.moves.filter(track=track), view.clip.sport).top_k(_SPRINTS_SHOWN, by="top_speed")
     for sprint in fastest.sort("frame").iter_rows(named=True):
+        when = clock(sprint["frame"] / view.clip.fps)
         st.button(
-            f"{clock(sprint['frame'] / view.clip.fps)} · {sprint['distance']:.0f} m at {sprint['top_speed'] * KMH:.0f} km/h",
+            f"{when} · {sprint['distance']:.0f} m at {sprint['top_speed'] * KMH:.0f} km/h",
             icon=":material/sprint:",
             type="tertiary",
             on_click=view.replay,

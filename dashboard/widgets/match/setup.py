@@ -42,9 +42,7 @@ def _periods(view: MatchView) -> None:
     }
     with st.form(f"periods-{clip.id}"):
         st.markdown("**Periods**")
-        st.caption(
-            f"Time outside them, such as warm-up and half-time, counts nowhere. The playhead is at {clock(view.frame / clip.fps)}."
-        )
+        st.caption(f"Warm-up and breaks outside them count nowhere. The playhead is at {clock(view.frame / clip.fps)}.")
         edited = st.data_editor(
             pl.DataFrame(rows).to_pandas(), num_rows="dynamic", column_config=columns, hide_index=True
         )

@@ -1,0 +1,1 @@
+"""Reports: one HTML file each, with no script and nothing to fetch."""

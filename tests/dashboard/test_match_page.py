@@ -1,0 +1,94 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from builders import add_positions, numbered_video
+
+from touchline.core.domain.pitch import Pitch
+from touchline.core.domain.sport import Sport
+from touchline.core.domain.tracks import Tracks
+from touchline.core.pitch import maps
+from touchline.core.simulation.match import simulate_match
+from touchline.core.workspace.bookmarks import bookmarks
+from touchline.core.workspace.library import add_path
+from touchline.core.workspace.match import spell
+from touchline.dashboard.charts import pitch_maps
+from touchline.dashboard.launch import settle
+
+TABS = ["Players", "Pitch maps", "Team shape", "Forecast", "Actions", "Bookmarks", "Set-up", "Export"]
+
+
+@pytest.fixture
+def match(workspace):
+    played = simulate_match(Sport.SOCCER, 12, seed=3)
+    return add_positions(workspace, played.tracks, roster=played.roster, simulated=True)
+
+
+def on_tab(page, tab):
+    page.session_state["tab"] = tab
+    return page.run()
+
+
+@pytest.mark.parametrize("tab", TABS)
+def test_every_tab_opens_on_tracking_data_without_video(match, open_page, tab):
+    page = on_tab(open_page("match"), tab)
+    assert not page.exception and not page.error
+    assert len(page.tabs[TABS.index(tab)].children) > 0
+
+
+def test_a_bookmark_is_kept(workspace, match, open_page):
+    page = on_tab(open_page("match"), "Bookmarks")
+    page.text_input[0].set_value("Press")
+    page.button(key="add-bookmark").click()
+    on_tab(page, "Bookmarks")
+    assert [mark.label for mark in bookmarks(workspace, match[0].id)] == ["Press"]
+
+
+def test_an_untracked_clip_says_how_to_get_the_rest(workspace, tmp_path, open_page):
+    add_path(workspace, numbered_video(tmp_path / "a.mp4"))
+    assert open_page("match").subheader[0].value == "Track this clip first"
+
+
+@pytest.mark.parametrize("sport", Sport)
+def test_a_player_on_a_corner_is_on_that_corner_of_each_map(workspace, sport):
+    pitch = Pitch.standard(sport)
+    x, y = pitch.landmarks()["Right corner, near"]
+    clip, run = add_positions(workspace, Tracks.of(frame=np.arange(30), track=7, team=0, x=x, y=y), pitch=pitch)
+    moves = spell(workspace, run).moves
+    layers = [
+        pitch_maps.trajectories(maps.trajectory_steps(moves), clip, {7: "Seven"}, None),
+        pitch_maps.players(maps.average_positions(moves), clip, {7: "Seven"}, {})[0],
+    ]
+    drawn = {
+        layer["id"]: layer["data"]
+        for layer in json.loads(pitch_maps.pitch_deck(pitch, over=layers).to_json())["layers"]
+    }
+    assert {(mark["x"], mark["y"]) for name in ("steps", "players") for mark in drawn[name]} == {(x, y)}
+    hottest = maps.heat_map(moves, pitch).filter(pl.col("heat") == 1).row(0, named=True)
+    assert (hottest["x"] + hottest["length"] / 2, hottest["y"] + hottest["width"] / 2) == pytest.approx((x, y))
+
+
+@pytest.mark.browser
+def test_a_click_on_the_map_seeks_to_when_the_player_was_there(workspace, dashboard, page):
+    frames = np.arange(250)
+    # From the centre spot to the near right: on screen, to the right and down.
+    add_positions(workspace, Tracks.of(frame=frames, track=7, team=0, x=frames / 8, y=frames / 12))
+    page.goto(f"{dashboard.url}/match")
+    page.get_by_role("tab", name="Pitch maps").click()
+    page.get_by_text("Average positions").click()
+    page.wait_for_timeout(500)
+    settle(page)
+    deck = page.get_by_test_id("stDeckGlJsonChart").locator("canvas")
+    deck.scroll_into_view_if_needed()
+    box = deck.bounding_box()
+    pixels = 2 ** pitch_maps.pitch_deck(Pitch.standard(Sport.SOCCER)).initial_view_state.zoom
+    place = box["x"] + box["width"] / 2 + 124.5 / 8 * pixels, box["y"] + box["height"] / 2 + 124.5 / 12 * pixels
+    for _ in range(60):
+        page.mouse.move(place[0] + 1, place[1])
+        page.mouse.move(*place)
+        page.wait_for_timeout(300)
+        if page.locator(".deck-tooltip:visible").count():
+            break
+    page.mouse.click(*place)
+    page.wait_for_selector(".tl-player[data-track='7']:is([data-frame='124'], [data-frame='125'])")
