@@ -21,7 +21,7 @@ _KINDS = list(Kind)
 _NO_TEAM = -1
 _REACH_METRES = 1.0
 # People are told apart this long before and after a swap, when they no longer overlap.
-_CLEAR_SECONDS = 0.7
+CLEAR_SECONDS = 0.7
 
 
 class Anchor(BaseModel, frozen=True):
@@ -49,7 +49,7 @@ class Mender:
     """Makes edits for a table, and applies them to a working copy of its identity columns."""
 
     def __init__(self, tracks: Tracks, fps: float) -> None:
-        self._tracks, self._clear = tracks, max(1, round(_CLEAR_SECONDS * fps))
+        self._tracks, self._clear = tracks, max(1, round(CLEAR_SECONDS * fps))
         table = tracks.table
         self._frame = table["frame"].to_numpy()
         self._track = table["track"].to_numpy(writable=True)

@@ -11,7 +11,7 @@ from touchline.core.domain.clip import Origin, Run
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.tracks import Tracks
 from touchline.core.tracking.base import Doubt
-from touchline.core.tracking.corrections import Edit, Mender
+from touchline.core.tracking.corrections import CLEAR_SECONDS, Edit, Mender
 from touchline.core.workspace.edits import Step, add_step, history, mended_tracks
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.tracking import load_doubts
@@ -40,6 +40,17 @@ def mend(workspace: Workspace, run: Run, make: Callable[[Mender], Edit], doubt: 
 
 def review_queue(workspace: Workspace, run: Run) -> Queue:
     return _queue(workspace, run.id, revision(workspace, run))
+
+
+def sightings(workspace: Workspace, run: Run, track: int, frame: int) -> tuple[Tracks, Tracks]:
+    """One row, or none, of a track a little before a frame and one a little after it: to compare its two looks."""
+    clear = round(CLEAR_SECONDS * workspace.clip(run.clip).fps)
+    own = load_tracks(workspace, run).where(pl.col("track") == track).where(~pl.col("filled"))
+
+    def nearest(side: Tracks, wanted: int) -> Tracks:
+        return Tracks(side.table.bottom_k(1, by=(pl.col("frame") - wanted).abs()))
+
+    return nearest(own.between(0, frame), frame - clear), nearest(own.between(frame, own.frame_count), frame + clear)
 
 
 def mended_sibling(workspace: Workspace, run: Run) -> Run | None:

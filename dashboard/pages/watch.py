@@ -57,7 +57,18 @@ def show_mending(mending: Mending, colour: str) -> None:
 def show_run(clip: Clip, run: Run | None, colour: str) -> None:
     cue = Cue(run.start) if run and run.start and "frame" not in st.query_params else None
     layers, markers = layers_of(clip, run, colour), bookmark_markers(clip)
-    show_player(workspace(), clip, layers, key=PLAYER, cue=cue, url=True, markers=markers, listen=False, height=HEIGHT)
+    show_player(
+        workspace(),
+        clip,
+        layers,
+        key=PLAYER,
+        cue=cue,
+        url=True,
+        linked=True,
+        markers=markers,
+        listen=False,
+        height=HEIGHT,
+    )
 
 
 def show_next_steps(clip: Clip, run: Run | None) -> None:

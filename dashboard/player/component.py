@@ -28,10 +28,12 @@ class _Orders:
     sent: Cue | None = None
     serial: str = field(default_factory=new_id)
     """Names `sent`. The browser follows each serial once, and quotes it in its reports."""
+    insistent: bool = False
+    """`sent` came from `cue_player`, so the user asked for it and should see it."""
     waiting: bool = False
 
-    def send(self, cue: Cue | None) -> None:
-        self.sent, self.serial, self.waiting = cue, new_id(), cue is not None
+    def send(self, cue: Cue | None, insistent: bool = False) -> None:
+        self.sent, self.serial, self.insistent, self.waiting = cue, new_id(), insistent, insistent
 
 
 def show_player(
@@ -72,7 +74,8 @@ def show_player(
     orders = _orders(key)
     if orders.clip != clip.id or key not in st.session_state:
         orders.clip, orders.given = clip.id, None
-        orders.send(orders.sent if orders.waiting else None)
+        if not orders.waiting:
+            orders.send(None)
         if footage is None:
             prepare_if_short(workspace, clip)
     if cue is not None and cue != orders.given and not orders.waiting:
@@ -87,6 +90,7 @@ def show_player(
         "key": key,
         "serial": orders.serial,
         "cue": payload.cue_json(orders.sent) if orders.sent else None,
+        "reveal": orders.insistent,
         "clip": payload.clip_json(clip),
         "run": run.id if run else None,
         "condition": f"Simulated {run.condition}" if run and run.condition and footage is not None else "",
@@ -123,8 +127,8 @@ def player_state(key: str) -> PlayerState:
 
 
 def cue_player(key: str, cue: Cue) -> None:
-    """Send the player there the next time it is shown, even if it was sent there before."""
-    _orders(key).send(cue)
+    """Send the player there the next time it is shown, even if it was sent there before, and scroll to it."""
+    _orders(key).send(cue, insistent=True)
 
 
 def _orders(key: str) -> _Orders:

@@ -30,6 +30,7 @@ PALETTE = {
     "noTeam": palette.NO_TEAM,
     "referee": palette.REFEREE,
     "ball": palette.BALL,
+    "second": palette.OUTCOMES["switch"],
     "surface": palette.PITCH_SURFACE,
     "lines": palette.PITCH_LINES,
     "outcomes": [

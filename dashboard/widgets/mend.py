@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from html import escape
 from typing import Literal
 
 import polars as pl
@@ -17,11 +18,13 @@ from touchline.core.tracking.corrections import Edit, Mender
 from touchline.core.workspace import edits, mending
 from touchline.core.workspace.views import load_tracks, revision
 from touchline.dashboard.context import workspace
-from touchline.dashboard.player import Action, Cue, Marker, PlayerState, cue_player, player_state
+from touchline.dashboard.player import Action, Cue, Marker, PlayerState, crop_url, cue_player, player_state
 from touchline.dashboard.widgets.files import download_name
 from touchline.dashboard.widgets.page import plain
 
 _NO_TEAM = -1
+_LOOKS = "display: grid; grid-template-columns: 28px 1fr 1fr; gap: 4px; place-items: center; font-size: 13px; max-width: 270px"
+_CROP = "width: 100%; aspect-ratio: 1; border-radius: 6px"
 
 
 @dataclass(frozen=True)
@@ -161,15 +164,35 @@ class Mending:
         st.markdown(f"**Review**{counts}")
         if review:
             st.caption(f"{plain(review[1].reason)} Press **K** to keep their IDs, or **S** to swap them.")
+            self._show_looks(review[1])
         elif queue.left:
             st.caption("Where the tracker was least sure who is who. Pick a moment, or press **N**.")
         else:
             st.caption("Every doubt is settled." if queue.settled else "The tracker listed no doubts for this run.")
-        with st.container(height=236 if len(queue.next) > 5 else "content", border=False, gap="xxsmall"):
+        with st.container(
+            height=(150 if review else 300) if len(queue.next) > 3 else "content", border=False, gap="xxsmall"
+        ):
             for index, doubt in queue.next.items():
                 label = f"**{clock(doubt.frame / self.clip.fps)}** · IDs {doubt.track} and {doubt.other}"
                 kind: Literal["primary", "secondary"] = "primary" if review and review[0] == index else "secondary"
                 st.button(label, key=f"review-{index}", type=kind, width="stretch", on_click=self._open, args=[index])
+
+    def _show_looks(self, doubt: Doubt) -> None:
+        """Each ID before and after the moment. Where a row shows two people, they were swapped."""
+        if self.clip.source is None:
+            return
+        cells = []
+        for track in (doubt.track, doubt.other):
+            cells.append(f"<b>{track}</b>")
+            for seen in mending.sightings(workspace(), self.run, track, doubt.frame):
+                if not seen.has_boxes:
+                    cells.append("<span>Not seen</span>")
+                    continue
+                frame = seen.table["frame"][0]
+                address = escape(crop_url(self.clip, frame, tuple(seen.boxes()[0]), size=192, margin=0.12))
+                when = clock(frame / self.clip.fps)
+                cells.append(f'<img src="{address}" alt="ID {track} at {when}" title="{when}" style="{_CROP}">')
+        st.html(f'<div style="{_LOOKS}"><span>ID</span><span>Before</span><span>After</span>{"".join(cells)}</div>')
 
     def _show_selected(self, state: PlayerState) -> None:
         table = load_tracks(workspace(), self.run).table.select("track", "team", "kind")

@@ -15,7 +15,7 @@ export function drawBoxes(context, view, layers, frame, scene) {
       const { width, height } = view.surface;
       if (!(box[0] < width && box[1] < height && box[0] + box[2] > 0 && box[1] + box[3] > 0)) continue;
       const chosen = scene.isSelected(layer, row.track);
-      const colour = layer.colour(row);
+      const colour = scene.colour(layer, row);
       const opacity = scene.emphasis(layer, row);
       if (chosen || (scene.options.trails && (!layer.spec.dashed || ordered.length === 1))) {
         const past = layer.past(frame, row.track, TRAIL_SECONDS, (each) => foothold(each, layer.clip.view));

@@ -81,6 +81,8 @@ export class TimerClock extends Clock {
 export class VideoClock extends Clock {
   #video = document.createElement("video");
   #seeking = true;
+  /** The target's segment has yet to arrive. Sent there early, a browser settles for a nearby frame that it has. */
+  #unsent = true;
   #destroyed = false;
   #request = 0;
 
@@ -93,14 +95,14 @@ export class VideoClock extends Clock {
       onChange();
     };
     this.tick = footage.tick;
-    this.stream = new Stream(video, { ...footage, fps, frameCount }, complain);
+    this.stream = new Stream(video, { ...footage, fps, frameCount }, complain, () => this.#send());
     const presented = () => {
       if (this.#destroyed) return;
       video.requestVideoFrameCallback(presented);
       this.#capture();
     };
     video.requestVideoFrameCallback(presented);
-    video.addEventListener("loadedmetadata", () => this.seek(this.target));
+    video.addEventListener("loadedmetadata", () => this.#send());
     video.addEventListener("seeked", () => this.#capture());
     video.addEventListener("ended", () => this.#ended());
     video.addEventListener("waiting", onChange);
@@ -119,9 +121,9 @@ export class VideoClock extends Clock {
 
   seek(frame) {
     this.target = this.bounded(frame);
-    this.#seeking = true;
+    this.#seeking = this.#unsent = true;
     if (!this.picture) this.frame = this.target;
-    if (this.#video.readyState) this.#video.currentTime = (this.target + 0.5) * this.tick;
+    this.#send();
     this.#feed();
     this.onChange();
   }
@@ -130,7 +132,8 @@ export class VideoClock extends Clock {
     if (this.playing) return;
     if (this.resumeFrame !== this.target) this.seek(this.resumeFrame);
     this.playing = true;
-    this.#start();
+    if (!this.#unsent) this.#start();
+    this.#feed();
     this.#betweenFrames();
   }
 
@@ -158,10 +161,17 @@ export class VideoClock extends Clock {
     return this.fps * this.speed < 20;
   }
 
+  #send() {
+    if (!this.#unsent) return;
+    if (!this.#video.readyState || !this.stream.has(this.target)) return this.#video.pause();
+    this.#unsent = false;
+    this.#video.currentTime = (this.target + 0.5) * this.tick;
+    if (this.playing) this.#start();
+  }
+
   #start() {
     // A pause before the video has started rejects this promise, which is no fault.
     this.#video.play().catch(() => {});
-    this.#feed();
   }
 
   #betweenFrames() {
@@ -176,18 +186,13 @@ export class VideoClock extends Clock {
   }
 
   #ended() {
-    if (!this.playing) return;
-    if (this.loop) {
-      this.seek(this.loop[0]);
-      this.#start();
-    } else {
-      this.playing = false;
-      this.seek(this.frameCount - 1);
-    }
+    if (!this.playing || this.#unsent) return;
+    this.playing = Boolean(this.loop);
+    this.seek(this.loop?.[0] ?? this.frameCount - 1);
   }
 
   #capture() {
-    if (this.#destroyed || this.#video.readyState < 2) return;
+    if (this.#destroyed || this.#unsent || this.#video.readyState < 2) return;
     const picture = new VideoFrame(this.#video);
     const frame = this.bounded(Math.floor(picture.timestamp / 1e6 / this.tick + 0.25));
     const lead = frame - this.target;

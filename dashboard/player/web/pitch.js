@@ -123,11 +123,11 @@ export class PitchView {
       const chosen = scene.isSelected(layer, row.track);
       if (!chosen && !scene.options.trails) continue;
       const past = layer.past(scene.clock.frame, row.track, TRAIL_SECONDS * (chosen ? 2 : 1), ({ x, y }) => [x, y]);
-      trail(context, view, [...past, [row.x, row.y]], layer.colour(row), chosen ? 2.5 : 1.5, 0.8 * scene.emphasis(layer, row));
+      trail(context, view, [...past, [row.x, row.y]], scene.colour(layer, row), chosen ? 2.5 : 1.5, 0.8 * scene.emphasis(layer, row));
     }
     const rank = (row) => (row.kind === "ball" ? 2 : Number(scene.isSelected(layer, row.track)));
     for (const row of rows.toSorted((a, b) => rank(a) - rank(b))) {
-      const [x, y, colour] = [view.x(row.x), view.y(row.y), layer.colour(row)];
+      const [x, y, colour] = [view.x(row.x), view.y(row.y), scene.colour(layer, row)];
       context.globalAlpha = Math.max(0.6, scene.emphasis(layer, row));
       if (asRings) {
         circle(context, x, y, row.kind === "ball" ? this.radius * 0.55 + 2 : this.radius + 2.5);

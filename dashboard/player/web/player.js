@@ -13,8 +13,9 @@ import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
 
 const REPORT_AFTER_MS = 250;
-const FOLLOWED_PIXELS = 44;
-const REPLAYED_PIXELS = 84;
+// How much of the picture's height a followed player takes.
+const FOLLOWED_SHARE = 0.09;
+const REPLAYED_SHARE = 0.22;
 const PAGE_HEADING_PIXELS = 215;
 
 class Player {
@@ -64,6 +65,7 @@ class Player {
     this.#openLinked(data.linked);
     if (data.serial !== before?.serial) {
       if (data.cue) this.#follow(data.cue);
+      if (data.reveal) requestAnimationFrame(() => this.#reveal());
       // Python takes the player to be where it was sent, so only a move from there is reported.
       this.#reported = this.#state;
       if (!data.cue && !before && data.url) this.#followAddress();
@@ -160,7 +162,7 @@ class Player {
       if (hit?.layer === selection.layer && hit.track !== selection.track) selection.other = hit.track;
     } else {
       this.selection = hit && { ...hit, other: null };
-      if (hit) this.stage.follow(FOLLOWED_PIXELS, true);
+      if (hit) this.stage.follow(FOLLOWED_SHARE, true);
       else this.stage.release();
     }
     this.#changed();
@@ -181,10 +183,16 @@ class Player {
     return this.#hovered?.layer === layer && this.#hovered.track === track;
   }
 
+  /** The second of two selected players gets a colour of its own, or a swap of team-mates could not be seen. */
+  colour(layer, row) {
+    const second = this.selection?.layer === layer && this.selection.other === row.track && layer.spec.colour === "team";
+    return second ? this.data.palette.second : layer.colour(row);
+  }
+
   /** Opacity: what the viewer is looking at, and errors, stand out from the rest. */
   emphasis(layer, row) {
     const main = this.isSelected(layer, row.track) || layer.spec.single || row.kind === "ball" || layer.isError(row);
-    return (main ? 1 : this.selection ? 0.55 : 1) * (row.faint ? 0.8 : 1);
+    return (main ? 1 : this.selection ? 0.65 : 1) * (row.faint ? 0.8 : 1);
   }
 
   allows({ needs, enabled }) {
@@ -248,11 +256,17 @@ class Player {
     clock.loop = loop && [clamp(loop[0], 0, clock.frameCount - 1), clamp(loop[1], 1, clock.frameCount)];
     this.selection = track !== null && this.layers[layer] ? { layer: this.layers[layer], track, other } : null;
     if (Array.isArray(zoom)) stage.showBox(zoom);
-    else if (this.selection) stage.follow(zoom ? REPLAYED_PIXELS : 0, !zoom);
+    else if (this.selection) stage.follow(zoom ? REPLAYED_SHARE : 0, !zoom);
     else stage.release();
     clock.seek(frame);
     this.root.dataset.cueFrame = clock.target;
     if (play) clock.play();
+  }
+
+  #reveal() {
+    const { top, bottom, height } = this.panels.getBoundingClientRect();
+    const seen = Math.min(bottom, innerHeight) - Math.max(top, 0);
+    if (seen < 0.75 * Math.min(height, innerHeight)) this.root.scrollIntoView({ behavior: "smooth", block: "center" });
   }
 
   #followAddress() {
@@ -260,7 +274,7 @@ class Player {
     if ((query.get("clip") ?? this.data.clip.id) !== this.data.clip.id) return;
     const number = (name) => (/^\d+$/.test(query.get(name)) ? Number(query.get(name)) : null);
     this.#follow({ frame: number("frame") ?? 0, track: number("track"), layer: 0, other: null, loop: null });
-    if (this.selection) this.stage.follow(FOLLOWED_PIXELS, true);
+    if (this.selection) this.stage.follow(FOLLOWED_SHARE, true);
   }
 
   #scrub(frame, { track, scrubbing }) {

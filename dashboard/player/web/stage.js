@@ -56,9 +56,9 @@ export class Stage {
     this.view.setWorld({ left: 0, top: 0, width: clip.width, height: clip.height }, CLOSEST);
   }
 
-  /** Keep the selected player in view, at no less than this height on screen. */
-  follow(pixels, byClick = false) {
-    this.#pending = { pixels, byClick };
+  /** Keep the selected player in view, taking at least this share of the height. */
+  follow(share, byClick = false) {
+    this.#pending = { share, byClick };
     this.#following = true;
   }
 
@@ -131,7 +131,7 @@ export class Stage {
     const row = selection.layer.rowNear(pending ? clock.target : clock.frame, selection.track, Math.ceil(2 * clock.fps));
     if (!row || !(row.height > 0) || (pending && clock.frame !== clock.target)) return;
     if (pending) {
-      const zoom = Math.min(pending.pixels / Math.max(row.width, row.height), 3) / view.fit;
+      const zoom = Math.min((pending.share * Math.max(400, surface.height)) / Math.max(row.width, row.height), 3) / view.fit;
       this.#zoomedByClick ||= pending.byClick && view.zoom === 1;
       if (zoom > view.zoom * 1.3 || !pending.byClick) view.zoom = zoom;
       this.#pending = null;

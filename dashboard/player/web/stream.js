@@ -2,7 +2,7 @@
 
 import { fetchBytes } from "./dom.js";
 
-const CODEC = 'video/mp4; codecs="avc1.42C033"';
+const CODEC = 'video/mp4; codecs="avc1.640033"';
 const AHEAD_SECONDS = 4;
 const RETRY_MS = 3000;
 
@@ -15,8 +15,8 @@ export class Stream {
   #wanted = [];
   #resting = false;
 
-  constructor(video, { url, segmentFrames, tick, frameCount, fps }, onProblem) {
-    Object.assign(this, { video, url, segmentFrames, tick, frameCount, fps, onProblem });
+  constructor(video, { url, segmentFrames, tick, frameCount, fps }, onProblem, onBuffered) {
+    Object.assign(this, { video, url, segmentFrames, tick, frameCount, fps, onProblem, onBuffered });
     this.last = this.#segmentOf(frameCount - 1);
     video.disableRemotePlayback = true;
     video.src = URL.createObjectURL(this.#source);
@@ -58,6 +58,7 @@ export class Stream {
     this.#buffer = this.#source.addSourceBuffer(CODEC);
     this.#buffer.addEventListener("updateend", () => {
       this.#appending = null;
+      this.onBuffered();
       this.#pump();
     });
     this.#pump();
