@@ -17,6 +17,7 @@ from touchline.core.video.source import Size
 
 _OVERSAMPLING = 2
 _SHIFT = 4
+_STAND_BLUR = 0.06
 _ROW_DEPTH, _ROW_RISE, _SEAT_WIDTH, _ROWS = 0.8, 0.42, 0.56, 34
 _CLOTHES = ("#C9CCD2", "#A8323A", "#27344F", "#22252B", "#5B6470", "#22252B", "#3F6486", "#8F8570", "#394034")
 _FACES = ("#C99F83", "#B08260", "#7C5138", "#2A201A", "#3A2A1E")
@@ -28,12 +29,15 @@ def draw_venue(pitch: Pitch, look: Look, projection: np.ndarray, eye: np.ndarray
     canvas = _Canvas(projection, size)
     x, y = pitch.length / 2 + run_off(pitch), pitch.width / 2 + run_off(pitch)
     canvas.polygon(_level([(-x - 2, -y), (x + 2, -y), (x + 2, 400), (-x - 2, 400)]), _dimmed(look.surround, 0.92))
-    canvas.textured(_level([(-x, -y), (x, -y), (x, y), (-x, y)]), ground_texture(pitch, look))
-    for pieces in _line_pieces(pitch):
-        draw_line(canvas.image, canvas.projection, pieces, 0.13 if pitch.sport is Sport.SOCCER else 0.06, look.lines)
     sides = [np.array(ends) for ends in pairwise([(-x, y), (-x, -y), (x, -y), (x, y)])]
     for seed in (1, 0, 2):
         _draw_stand(canvas, sides[seed], look, np.random.default_rng(seed))
+    # The stands are out of focus, which keeps the eye, and the detector, on the play.
+    pixels_a_metre = focal_length(canvas.projection) / np.linalg.norm(eye - (0, -y, 0))
+    cv2.GaussianBlur(canvas.image, (0, 0), _STAND_BLUR * float(pixels_a_metre), canvas.image)
+    canvas.textured(_level([(-x, -y), (x, -y), (x, y), (-x, y)]), ground_texture(pitch, look))
+    for pieces in _line_pieces(pitch):
+        draw_line(canvas.image, canvas.projection, pieces, 0.13 if pitch.sport is Sport.SOCCER else 0.06, look.lines)
     for start, stop in sides:
         board = np.array([(*start, 0.9), (*stop, 0.9), (*stop, 0), (*start, 0)])
         canvas.textured(board, board_texture(float(np.linalg.norm(stop - start)), 0.9))
@@ -137,7 +141,7 @@ def _draw_stand(canvas: _Canvas, side: np.ndarray, look: Look, random: np.random
     seats = []
     for row in reversed(range(_ROWS)):
         back, up = 1.6 + row * _ROW_DEPTH, 0.5 + row * _ROW_RISE
-        light = 0.9 - 0.75 * row / _ROWS
+        light = 0.72 - 0.58 * row / _ROWS
         riser, tread = edge(back, up - _ROW_RISE if row else 0), edge(back + _ROW_DEPTH, up)
         canvas.polygon(np.vstack([edge(back, up), tread[::-1]]), _dimmed("#6B7078", light))
         canvas.polygon(np.vstack([edge(back, up), riser[::-1]]), _dimmed("#3E434B", light))
