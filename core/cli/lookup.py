@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.clip import Clip, Run
 from touchline.core.domain.errors import NotFoundError, TouchlineError
+from touchline.core.workspace.match import match_runs
 from touchline.core.workspace.store import Workspace
-from touchline.core.workspace.views import predictions
 
 _LISTED = 8
 
@@ -27,7 +27,7 @@ def find_clip(workspace: Workspace, words: str) -> Clip:
 
 def find_run(workspace: Workspace, clip: Clip, words: str | None) -> Run:
     """The newest of that name. Without a name, the newest tracker's run, or else the ground truth."""
-    runs = predictions(workspace, clip) + workspace.runs(clip.id, [Origin.TRUTH])
+    runs = match_runs(workspace, clip)
     if not runs:
         raise NotFoundError(f"{clip.name} has no tracks yet. Track it in the dashboard, or attach results to it.")
     if found := next((run for run in runs if words is None or words.lower() in (run.id, run.name.lower())), None):

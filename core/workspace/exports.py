@@ -1,4 +1,4 @@
-"""Taking a time range of a run away: as a video, a still or a table. Edits, names and the calibration are as they are now."""
+"""A time range of a run as a video, a still or a table, with the current edits, names and calibration."""
 
 from functools import lru_cache
 from pathlib import Path

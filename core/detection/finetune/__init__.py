@@ -1,0 +1,1 @@
+"""Fine-tuning a detector on labelled clips. Only `training` imports torch."""
