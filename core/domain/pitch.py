@@ -51,11 +51,25 @@ class Pitch(BaseModel, frozen=True):
             if radius := self._centre_radius:
                 marks[f"Centre circle, {side} side"] = (0.0, down * radius)
         for end, right in (("Left", -1), ("Right", 1)):
+            # A camera on the kick-off sees nothing else that is off the halfway line.
+            if radius := self._centre_radius:
+                marks[f"{end} tip of the centre circle"] = (right * radius, 0.0)
             for name, (depth, across) in {"corner": (0.0, y), **self._end_landmarks()}.items():
                 sides = {"": 0} if across == 0 else {", far": -1, ", near": 1}
                 for side, down in sides.items():
                     marks[f"{end} {name}{side}"] = (right * (x - depth), down * across)
         return marks
+
+    def landmarks_to_click(self) -> list[str]:
+        """The corners first, then always the landmark farthest from those before it, since spread points fit best."""
+        places = self.landmarks()
+        order = [name for name in places if name.split(",")[0] in ("Left corner", "Right corner", "Halfway line")]
+        order.sort(key=lambda name: "Halfway" in name)
+        while rest := [name for name in places if name not in order]:
+            gaps = np.linalg.norm(np.array([places[n] for n in rest])[:, None] - [places[n] for n in order], axis=-1)
+            # A spot or the top of an arc is harder to click than a corner of two lines.
+            order.append(rest[int(np.argmax(gaps.min(axis=1) * [1 if "," in name else 0.1 for name in rest]))])
+        return order
 
     @property
     def _scale(self) -> float:

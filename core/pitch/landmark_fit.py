@@ -143,7 +143,7 @@ def _consensus(marks: Keypoints, pitch: Pitch, size: Size) -> tuple[Projection, 
         homography, _ = cv2.findHomography(marks.points, straight, cv2.RANSAC, tolerance * (1 + 2 * abs(bend)))
         if homography is None:
             continue
-        fit = fit.moved(homography * np.sign(np.median(marks.points @ homography[2, :2] + homography[2, 2])))
+        fit = fit.moved(homography * np.copysign(1, np.median(marks.points @ homography[2, :2] + homography[2, 2])))
         if bend:
             fit = fit.refined(Sightings.of_points(marks.points, marks.pixels, tolerance / 2), Freedom.LENS)
         misses = _misses(fit, marks) / tolerance

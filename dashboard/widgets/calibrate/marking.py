@@ -40,7 +40,7 @@ def marking_panel(clip: Clip) -> bool:
     """Gives whether a calibration was started."""
     marks = load_marks(workspace(), clip.id)
     frame = st.session_state.setdefault(frame_key(clip), min(marks.frames, default=0))
-    order, chosen = _suggested_order(clip.pitch), f"landmark-{clip.id}-{clip.sport}"
+    order, chosen = clip.pitch.landmarks_to_click(), f"landmark-{clip.id}-{clip.sport}"
     marked = marks.on(frame, clip.pitch)
     st.session_state.setdefault(chosen, _next(order, order[-1], marked.names))
 
@@ -141,18 +141,6 @@ def _preview(marks: str, frame: int, pitch: Pitch, size: tuple[int, int]) -> _Pr
     except CalibrationError as error:
         return _Preview(problem=str(error))
     return _Preview(projected_lines(fit.projection.calibration(), pitch), fit.outvoted, fit.left_out_error())
-
-
-def _suggested_order(pitch: Pitch) -> list[str]:
-    """The corners first, then always the landmark farthest from those before it, since spread points fit best."""
-    places = pitch.landmarks()
-    order = [name for name in places if name.split(",")[0] in ("Left corner", "Right corner", "Halfway line")]
-    order.sort(key=lambda name: "Halfway" in name)
-    while rest := [name for name in places if name not in order]:
-        gaps = np.linalg.norm(np.array([places[n] for n in rest])[:, None] - [places[n] for n in order], axis=-1)
-        # A spot or the top of an arc is harder to click than a corner of two lines.
-        order.append(rest[int(np.argmax(gaps.min(axis=1) * [1 if "," in name else 0.1 for name in rest]))])
-    return order
 
 
 def _next(order: list[str], after: str, marked: tuple[str, ...]) -> str:
