@@ -30,7 +30,7 @@ def crop_jpeg(image: np.ndarray, box: tuple[float, ...], size: int, margin: floa
     square = cv2.warpAffine(image, mapping, (size, size), flags=cv2.INTER_CUBIC)
     if outline:
         corners = np.round(np.array([(left, top), (left + width, top + height)]) * scale + shift).astype(int)
-        cv2.rectangle(square, corners[0].tolist(), corners[1].tolist(), palette.rgb(outline), max(1, size // 80))
+        cv2.rectangle(square, corners[0].tolist(), corners[1].tolist(), palette.rgb(outline), max(1, round(size / 50)))
     return _jpeg(square)
 
 

@@ -23,7 +23,7 @@ from touchline.dashboard.widgets.files import download_name
 from touchline.dashboard.widgets.page import plain
 
 _NO_TEAM = -1
-_LOOKS = "display: grid; grid-template-columns: 28px 1fr 1fr; gap: 4px; place-items: center; font-size: 13px; max-width: 270px"
+_LOOKS = "display: grid; grid: auto-flow / 28px 100px 100px; gap: 4px; place-items: center; font-size: 13px"
 _CROP = "width: 100%; aspect-ratio: 1; border-radius: 6px"
 
 

@@ -28,8 +28,20 @@ export function drawBoxes(context, view, layers, frame, scene) {
       }
     }
   }
-  for (const label of labels.sort((a, b) => a.chosen - b.chosen)) drawLabel(context, label);
+  for (const label of uncrowded(labels).reverse()) drawLabel(context, label);
   context.globalAlpha = 1;
+}
+
+/** Selected players first. Any other whose label would cover another's goes without. */
+function uncrowded(labels) {
+  const kept = [];
+  const place = ({ layer, box: [left, top, width, height] }) => [left + width / 2, layer.spec.dashed ? top + height + 16 : top];
+  for (const label of labels.sort((a, b) => b.chosen - a.chosen || a.row.track - b.row.track)) {
+    const [x, y] = place(label);
+    const covers = (other) => Math.abs(place(other)[0] - x) < 15 && Math.abs(place(other)[1] - y) < 11;
+    if (label.chosen || label.layer.isError(label.row) || !kept.some(covers)) kept.push(label);
+  }
+  return kept;
 }
 
 function foothold(row, view) {
@@ -64,6 +76,7 @@ function drawLabel(context, { layer, row, box: [left, top, width, height], colou
   const text = layer.spec.single ? layer.spec.label : row.kind === "ball" ? "Ball" : name;
   const gap = row.kind === "ball" ? 7 : 2;
   context.globalAlpha = opacity;
-  if (layer.spec.dashed) tag(context, text, left + width / 2, top + height + gap, "#0b1013c0", colour);
+  if (height < 16 && !chosen) tag(context, text, left + width / 2, layer.spec.dashed ? top + height : top - 13, "transparent", colour);
+  else if (layer.spec.dashed) tag(context, text, left + width / 2, top + height + gap, "#0b1013c0", colour);
   else tag(context, text, left + width / 2, Math.max(0, top - 14 - gap), colour);
 }

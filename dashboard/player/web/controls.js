@@ -29,8 +29,9 @@ export class Controls {
     this.length = element("span", "muted");
     this.frame = element("span", "muted frame");
     this.speed = menu("Speed", SPEEDS.map((speed) => [speed, `${speed}×`]), (speed) => player.setSpeed(Number(speed)));
-    this.loop = button("chip on", "Stop repeating (L)", () => player.stopLooping(), icon("loop"), "Repeating");
+    this.loop = button("chip on fixed", "Stop repeating (L)", () => player.stopLooping(), icon("loop"), element("span", "wide", "Repeating"));
     this.zoom = button("zoom", "Show the whole picture (0)", () => player.zoomBy(0));
+    this.followPlay = toggle("Keep the players in view (A)", false, () => player.toggleFollowPlay(), "Follow play");
     this.selected = element("div", "selected");
     const rows = SHORTCUTS.map(({ keys, does }) => element("div", "", element("kbd", "", keys), does));
     this.help = Object.assign(element("div", "help", ...rows), { hidden: true });
@@ -50,8 +51,9 @@ export class Controls {
       button("icon", "Keyboard shortcuts (?)", () => this.toggleHelp(), icon("keys")),
       button("icon", "Full screen (F)", () => player.toggleFullScreen(), icon("expand")),
     );
-    this.legend = element("div", "row legend");
-    this.actions = element("div", "row actions");
+    this.legend = element("div", "legend");
+    this.actions = element("div", "actions");
+    this.extras = element("div", "row extras", this.legend, this.actions);
   }
 
   toggleHelp() {
@@ -68,6 +70,8 @@ export class Controls {
     setText(this.frame, `frame ${clock.target}`);
     setText(this.zoom, mainView.zoom > 1 ? `${mainView.zoom.toFixed(1)}×` : "Fit");
     this.loop.hidden = !clock.loop;
+    const following = String(this.player.stage.camera.followsPlay);
+    if (this.followPlay.ariaPressed !== following) this.followPlay.ariaPressed = following;
     if (selection) {
       const row = selection.layer.row(clock.frame, selection.track);
       setText(this.detail, row ? selection.layer.describe(row) : "not in this frame");
@@ -142,6 +146,7 @@ export class Controls {
       toggle("IDs and names (I)", options.ids, () => player.setOption("ids", !options.ids), "IDs"),
       toggle("Trails (T)", options.trails, () => player.setOption("trails", !options.trails), "Trails"),
     ];
+    if (player.canFollowPlay && player.data.clip.view !== "broadcast") nodes.unshift(this.followPlay);
     if (player.hasPicture && player.hasPitch) {
       nodes.push(toggle("Top view (V)", options.pitch, () => player.setOption("pitch", !options.pitch), "Pitch"));
     }

@@ -1,6 +1,6 @@
 // How the panels share the player's width.
 
-const PANORAMA = 2.6;
+export const PANORAMA = 2.6;
 const NARROW = 620;
 const SHORTEST = 260;
 

@@ -78,7 +78,8 @@ function drawnTag(text, background, ink) {
   Object.assign(context, { fillStyle: background, font: font(11.5, 700), textAlign: "center" });
   context.roundRect(0, 0, width, TAG_HEIGHT, 3);
   context.fill();
-  context.fillStyle = ink;
+  Object.assign(context, { fillStyle: ink, strokeStyle: SHADOW, lineWidth: 2.5 });
+  if (background === "transparent") context.strokeText(text, width / 2, TAG_HEIGHT - 3.2);
   context.fillText(text, width / 2, TAG_HEIGHT - 3.2);
   return image;
 }

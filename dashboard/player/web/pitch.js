@@ -9,7 +9,7 @@ const HIT_PIXELS = 14;
 const STRIPES = 14;
 
 export function pitchWorld({ length, width }) {
-  const [beside, above, below] = [0.045, 0.035, 0.06].map((share) => share * length);
+  const [beside, above, below] = [0.05, 0.045, 0.06].map((share) => share * length);
   return { left: -length / 2 - beside, top: -width / 2 - above, width: length + 2 * beside, height: width + above + below };
 }
 
@@ -42,7 +42,7 @@ export class PitchView {
     view.settle();
     const context = this.surface.begin();
     this.#drawGround(context);
-    this.radius = clamp(view.scale * this.pitch.length * 0.0135, 4.5, 11);
+    this.radius = clamp(view.scale * this.pitch.length * 0.016, 4.5, 11);
     const layers = scene.layers.filter((layer) => layer.visible && layer.spec.hasPositions);
     scene.shapes.draw(context, view, "pitch", scene.clock, scene.selection?.track ?? null);
     const placed = layers.map((layer) => this.#placed(layer));
@@ -55,13 +55,22 @@ export class PitchView {
   /** The frame's rows that have a position, moved on towards the next frame between samples. */
   #placed(layer) {
     const { frame, fraction } = this.scene.clock;
-    const rows = layer.rows(frame).filter((row) => Number.isFinite(row.x + row.y));
+    const rows = layer.rows(frame).filter((row) => Number.isFinite(row.x + row.y)).map((row) => this.#inSight(row));
     if (!fraction) return rows;
     return rows.map((row) => {
       const next = layer.row(frame + 1, row.track);
-      const between = (name) => (Number.isFinite(next?.[name]) ? row[name] + (next[name] - row[name]) * fraction : row[name]);
+      const between = (name) => (Number.isFinite(next?.[name]) && !row.outside ? row[name] + (next[name] - row[name]) * fraction : row[name]);
       return { ...row, x: between("x"), y: between("y"), z: between("z") };
     });
+  }
+
+  /** Someone beyond the drawing is shown hollow at its edge, and not lost from it. */
+  #inSight(row) {
+    const { left, top } = this.view.world;
+    const inset = this.radius / this.view.fit;
+    const [x, y] = [clamp(row.x, left + inset, -left - inset), clamp(row.y, top + inset, -top - inset)];
+    const outside = Math.abs(row.x) > -left || Math.abs(row.y) > -top;
+    return outside ? { ...row, x, y, outside, faint: true } : row;
   }
 
   #drawGround(target) {

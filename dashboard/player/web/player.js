@@ -5,7 +5,7 @@ import { Controls } from "./controls.js";
 import { clamp, element, keptAlive } from "./dom.js";
 import { giveKeysTo } from "./keys.js";
 import { Layer } from "./layer.js";
-import { arrange } from "./layout.js";
+import { PANORAMA, arrange } from "./layout.js";
 import { LinkedView } from "./linked.js";
 import { PitchView, pitchWorld } from "./pitch.js";
 import { Shapes } from "./shapes.js";
@@ -35,9 +35,9 @@ class Player {
     this.pitch = new PitchView(this);
     this.timeline = new Timeline((frame, details) => this.#scrub(frame, details));
     this.controls = new Controls(this);
-    const { transport, legend, actions, help } = this.controls;
+    const { transport, extras, help } = this.controls;
     this.panels = element("div", "panels", this.stage.root, this.pitch.root, help);
-    this.deck = element("div", "deck", this.timeline.root, transport, legend, actions);
+    this.deck = element("div", "deck", this.timeline.root, transport, extras);
     this.root = Object.assign(element("div", "tl-frame tl-player", this.panels, this.deck), { tabIndex: 0, player: this });
     this.root.addEventListener("pointerdown", () => giveKeysTo(this));
     this.root.addEventListener("fullscreenchange", () => this.#arrange());
@@ -51,7 +51,7 @@ class Player {
     const sameClip = before?.clip.id === clip.id;
     if (!before) giveKeysTo(this);
     if (!sameClip || before.footage?.url !== footage?.url) this.#openClock(sameClip ? this.clock.target : 0);
-    if (!sameClip) this.stage.reset();
+    if (!sameClip) this.stage.camera.reset();
     for (const name of ["pitch", "graph"]) {
       if (data.options[name] !== before?.options[name]) this.options[name] = data.options[name];
     }
@@ -60,6 +60,8 @@ class Player {
     if (!sameClip || index < 0 || before.layers[index].identity !== data.layers[index].identity) this.selection = null;
     this.shapes.update(data);
     this.stage.open(clip, footage, this.clock, this.layers);
+    const trackedBefore = sameClip && before.layers.some((layer) => layer.hasBoxes);
+    if (!trackedBefore) this.stage.camera.followsPlay = this.canFollowPlay && clip.width > PANORAMA * clip.height && !data.shapes.length;
     this.pitch.open(data.pitch, palette);
     this.timeline.update(data);
     this.#openLinked(data.linked);
@@ -86,6 +88,10 @@ class Player {
 
   get hasPitch() {
     return this.layers.some((layer) => layer.spec.hasPositions) || this.data.options.pitch;
+  }
+
+  get canFollowPlay() {
+    return this.hasPicture && this.layers.some(({ spec }) => spec.hasBoxes && !spec.single);
   }
 
   get mainView() {
@@ -122,9 +128,19 @@ class Player {
 
   /** A factor of 0 shows everything. */
   zoomBy(factor) {
+    this.stage.camera.takeOver(false);
     if (factor) this.mainView.zoomBy(factor);
-    else for (const view of [this.stage, this.pitch.view, this.linked?.stage]) view?.reset();
+    else for (const view of [this.stage.camera, this.pitch.view, this.linked?.stage.camera]) view?.reset();
+    this.#arrange();
     this.redraw();
+  }
+
+  toggleFollowPlay() {
+    const { camera } = this.stage;
+    const wanted = !camera.followsPlay && this.canFollowPlay;
+    camera.reset();
+    camera.followsPlay = wanted;
+    this.#changed();
   }
 
   toggleFullScreen() {
@@ -162,8 +178,8 @@ class Player {
       if (hit?.layer === selection.layer && hit.track !== selection.track) selection.other = hit.track;
     } else {
       this.selection = hit && { ...hit, other: null };
-      if (hit) this.stage.follow(FOLLOWED_SHARE, true);
-      else this.stage.release();
+      if (hit) this.stage.camera.follow(FOLLOWED_SHARE, true);
+      else this.stage.camera.release();
     }
     this.#changed();
   }
@@ -255,9 +271,9 @@ class Player {
     clock.pause();
     clock.loop = loop && [clamp(loop[0], 0, clock.frameCount - 1), clamp(loop[1], 1, clock.frameCount)];
     this.selection = track !== null && this.layers[layer] ? { layer: this.layers[layer], track, other } : null;
-    if (Array.isArray(zoom)) stage.showBox(zoom);
-    else if (this.selection) stage.follow(zoom ? REPLAYED_SHARE : 0, !zoom);
-    else stage.release();
+    if (Array.isArray(zoom)) stage.camera.showBox(zoom);
+    else if (this.selection) stage.camera.follow(zoom ? REPLAYED_SHARE : 0, !zoom);
+    else stage.camera.release();
     clock.seek(frame);
     this.root.dataset.cueFrame = clock.target;
     if (play) clock.play();
@@ -274,7 +290,7 @@ class Player {
     if ((query.get("clip") ?? this.data.clip.id) !== this.data.clip.id) return;
     const number = (name) => (/^\d+$/.test(query.get(name)) ? Number(query.get(name)) : null);
     this.#follow({ frame: number("frame") ?? 0, track: number("track"), layer: 0, other: null, loop: null });
-    if (this.selection) this.stage.follow(FOLLOWED_SHARE, true);
+    if (this.selection) this.stage.camera.follow(FOLLOWED_SHARE, true);
   }
 
   #scrub(frame, { track, scrubbing }) {
@@ -300,8 +316,10 @@ class Player {
 
   #arrange() {
     const shape = ({ width, height }) => width / height;
+    // Zoomed in, a panorama no longer needs a flat row of its own.
+    const widest = !this.stage.camera.aimed ? Infinity : this.pitch.root.hidden ? PANORAMA : 2.1;
     const panels = [
-      [this.stage.root, shape(this.data.clip)],
+      [this.stage.root, Math.min(shape(this.data.clip), widest)],
       ...(this.linked ? [[this.linked.stage.root, shape(this.linked.stage.clip)]] : []),
       [this.pitch.root, shape(pitchWorld(this.data.pitch))],
     ];

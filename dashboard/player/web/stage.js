@@ -1,6 +1,7 @@
 // The video with its overlays.
 
 import { drawBoxes } from "./boxes.js";
+import { Camera } from "./camera.js";
 import { Surface, element, setText } from "./dom.js";
 import { BACKDROP } from "./paint.js";
 import { SharpCrop } from "./sharp.js";
@@ -24,17 +25,13 @@ export function drawOverview(context, view) {
 }
 
 export class Stage {
-  /** A zoom that waits for the canvas to have a size, or for the selected player's row to arrive. */
-  #pending = null;
-  #following = false;
-  #zoomedByClick = false;
-  #lastFrame = -1;
   layers = [];
 
   constructor(scene) {
     this.scene = scene;
     this.surface = new Surface(() => scene.draw(), { alpha: false });
     this.view = new Viewport(this.surface);
+    this.camera = new Camera(this.view);
     this.sharp = new SharpCrop(() => scene.redraw());
     this.notice = element("div", "notice");
     this.badges = element("div", "badges");
@@ -42,8 +39,7 @@ export class Stage {
     this.view.listen({
       wheel: () => scene.root.matches(":focus-within"),
       onMove: (panned) => {
-        this.#following &&= !panned;
-        this.#zoomedByClick = false;
+        this.camera.takeOver(panned);
         scene.redraw();
       },
       onClick: (pointer, event) => scene.choose(this.#hit(pointer), event.shiftKey),
@@ -56,33 +52,11 @@ export class Stage {
     this.view.setWorld({ left: 0, top: 0, width: clip.width, height: clip.height }, CLOSEST);
   }
 
-  /** Keep the selected player in view, taking at least this share of the height. */
-  follow(share, byClick = false) {
-    this.#pending = { share, byClick };
-    this.#following = true;
-  }
-
-  showBox(box) {
-    this.#pending = { box };
-    this.#following = false;
-  }
-
-  release() {
-    if (this.#zoomedByClick) this.reset();
-    this.#pending = null;
-  }
-
-  reset() {
-    this.view.reset();
-    this.#pending = null;
-    this.#zoomedByClick = false;
-  }
-
   draw() {
     const { view, clock, clip, footage, scene } = this;
     if (!this.surface.width || this.root.hidden) return;
     view.settle();
-    this.#aim();
+    this.camera.aim(clock, this.layers, scene.selection);
     const context = this.surface.begin(BACKDROP);
     const whole = [view.x(0), view.y(0), clip.width * view.scale, clip.height * view.scale];
     if (clock.picture) {
@@ -111,36 +85,6 @@ export class Stage {
     }
     this.sharp.cancel();
     return false;
-  }
-
-  #aim() {
-    const { view, clock, surface } = this;
-    const { selection } = this.scene;
-    const pending = this.#pending;
-    const jumped = !clock.playing || Math.abs(clock.frame - this.#lastFrame) > clock.fps / 2;
-    const moved = clock.frame !== this.#lastFrame;
-    this.#lastFrame = clock.frame;
-    if (pending?.box) {
-      const [left, top, width, height] = pending.box;
-      view.zoom = Math.min(surface.width / width, surface.height / height, 4 * 3.5) / 3.5 / view.fit;
-      view.centre = [left + width / 2, top + height / 2];
-      this.#pending = null;
-      return view.settle();
-    }
-    if (!this.#following || !this.layers.includes(selection?.layer)) return;
-    const row = selection.layer.rowNear(pending ? clock.target : clock.frame, selection.track, Math.ceil(2 * clock.fps));
-    if (!row || !(row.height > 0) || (pending && clock.frame !== clock.target)) return;
-    if (pending) {
-      const zoom = Math.min((pending.share * Math.max(400, surface.height)) / Math.max(row.width, row.height), 3) / view.fit;
-      this.#zoomedByClick ||= pending.byClick && view.zoom === 1;
-      if (zoom > view.zoom * 1.3 || !pending.byClick) view.zoom = zoom;
-      this.#pending = null;
-    }
-    // While playing the camera eases after the player, so that a jittering box does not shake the picture.
-    const ease = pending || jumped ? 1 : moved ? Math.min(1, 5 / clock.fps) : 0;
-    const goal = [row.left + row.width / 2, row.top + row.height / 2];
-    view.centre = view.centre.map((value, axis) => value + (goal[axis] - value) * ease);
-    view.settle();
   }
 
   /** The nearest box of the first layer that has one under the pointer. */
