@@ -70,7 +70,7 @@ class Play:
 
 
 def _sampled(values: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    """Between two frames, so that samples are evenly spaced at any frame rate; from either one if the other is empty."""
+    """Between two frames, so that samples are evenly spaced at any rate; from either one if the other is empty."""
     first = moments.astype(int)
     before, after = values[first], values[first + 1]
     between = before + (after - before) * (moments - first).astype(np.float32)[..., None, None]

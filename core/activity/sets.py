@@ -45,7 +45,7 @@ class WindowSet:
         return usable
 
     def held_out(self, share: float = 0.15) -> tuple[Self, Self]:
-        """The rest, and the last `share` of the matches; of a single match its end, since neighbouring windows overlap."""
+        """The rest, and the last `share` of the matches; of a single match its end, since neighbours overlap."""
         matches = self.items["match"].unique(maintain_order=True)
         if len(matches) > 1:
             last = pl.col("match").is_in(matches.tail(max(1, round(share * len(matches)))).implode())

@@ -19,9 +19,9 @@ from touchline.core.domain.windows import NODES, TEAM_SIZE, Windows
 from touchline.core.metrics.classification import label_codes
 
 RECIPES = {
-    Architecture.POSITIONS: Recipe(draws=1_200_000, batch=128, rate=3e-3, decay=0.1),
-    Architecture.SPOTTER: Recipe(draws=600_000, batch=128, rate=3e-3, decay=0.1),
-    Architecture.REFERENCE: Recipe(draws=120_000, batch=32, rate=1e-3),
+    Architecture.POSITIONS: Recipe(draws=800_000, batch=128, rate=3e-3, decay=0.1),
+    Architecture.SPOTTER: Recipe(draws=200_000, batch=128, rate=3e-3, decay=0.1),
+    Architecture.REFERENCE: Recipe(draws=64_000, batch=32, rate=1e-3),
     Architecture.PIXELS: Recipe(draws=20_000, batch=32, rate=1e-3, decay=0.1),
 }
 FINE_TUNING = Recipe(draws=200_000, batch=8, rate=5e-5, decay=1e-4)
@@ -107,7 +107,7 @@ def train_on_positions(
 def _train_on_pixels(
     card: Card, train: WindowSet, valid: WindowSet, seed: int, device: str | None, progress: Progress
 ) -> Recognizer:
-    """A frozen backbone sees each clip once, so that a CPU will do. Fine-tuning reads the clips again in every batch."""
+    """A frozen backbone sees each clip once, so that a CPU will do. Fine-tuning reads the clips for every batch."""
     torch.manual_seed(seed)
     model, random = Recognizer.untrained(card, device), np.random.default_rng([seed, 1])
     if not card.fine_tuned:

@@ -84,7 +84,7 @@ def probability_figure(models: Mapping[str, np.ndarray], truth: str | None, defi
     figure = go.Figure()
     for place, (name, shares) in enumerate(models.items()):
         values = 100 * shares[shown]
-        texts = ["" if np.isnan(value) else f"{value:.0f}%" for value in values]
+        texts = [f"{value:.0f}%" if value >= 0.5 else "" for value in values]
         figure.add_bar(x=names, y=values, name=label(name), marker_color=series_colour(place), text=texts)
     figure.update_traces(
         textposition="outside", cliponaxis=False, hovertext=meanings, hoverinfo="text", showlegend=True

@@ -112,11 +112,11 @@ def _list(every: pl.DataFrame, clip: Clip, run: Run, player: str) -> dict | None
     shown = listed.select(
         Time=_clocks(listed),
         Action=pl.col("label").replace_strict({action: action.capitalize() for action in ACTIONS}),
-        Confidence="confidence",
+        Confidence=100 * pl.col("confidence"),
         By=pl.when("corrected").then(pl.lit("You")).otherwise(pl.lit("Model")),
     )
     confidence = st.column_config.ProgressColumn(
-        format="percent", min_value=0, max_value=1, help="How sure the model is of the name."
+        format="%.0f%%", min_value=0, max_value=100, help="How sure the model is of the name."
     )
     st.dataframe(
         shown, key=key, on_select=clicked, selection_mode="single-cell", hide_index=True, placeholder="–",

@@ -151,7 +151,8 @@ def score_activity(
     else:
         low, high = combined["balanced_accuracy_interval"]
         print(
-            f"Balanced accuracy {scores.balanced_accuracy:.1f}% ({low:.1f} to {high:.1f}) on {combined['windows']:,} windows\n"
+            f"Balanced accuracy {scores.balanced_accuracy:.1f}% ({low:.1f} to {high:.1f}) "
+            f"on {combined['windows']:,} windows\n"
         )
         print_scores("class", classes, classes[ACTIONS[0]])
         print()

@@ -66,7 +66,12 @@ def _list(stored: ActivitySet, rows: pl.DataFrame, place: int) -> None:
     st.session_state[key] = {"selection": {"rows": [place - first]}}
     times = pl.Series([None if seconds is None else clock(seconds) for seconds in page["seconds"]], dtype=pl.String)
     shown = page.select(
-        Window="id", Match="match", Time=times, Label="label", Predicted="predicted", Confidence="confidence"
+        Window="id",
+        Match="match",
+        Time=times,
+        Label="label",
+        Predicted="predicted",
+        Confidence=100 * pl.col("confidence"),
     )
     st.dataframe(
         shown.select(column.name for column in shown if column.null_count() < len(shown)),
@@ -76,7 +81,7 @@ def _list(stored: ActivitySet, rows: pl.DataFrame, place: int) -> None:
         hide_index=True,
         height=min(len(page), 4) * 28 + 38,
         row_height=28,
-        column_config={"Confidence": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)},
+        column_config={"Confidence": st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100)},
     )
     if len(rows) > _LISTED:
         st.caption(f"Windows {first + 1:,} to {first + len(page):,}. The CSV has them all.")
