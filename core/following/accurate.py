@@ -40,7 +40,7 @@ class AccurateFollower:
     def __init__(self, frame: np.ndarray, box: np.ndarray, sam: Sam) -> None:
         self._sam = sam
         self._frame_size = np.array(frame.shape[1::-1], float)
-        self._size = box[2:]
+        self._size = self._shown_size = box[2:]
         self._motion, self._search = Motion(centres(box)), Search(frame)
         window = self._window(centres(box), self._window_side())
         prompt = np.concatenate([box[:2] - window[:2], box[2:]]) * np.tile(SIDE / window[2:], 2)
@@ -67,7 +67,11 @@ class AccurateFollower:
         self._remember(found)
         self._motion.see(centres(found.box))
         self._size = 0.7 * self._size + 0.3 * found.box[2:]
-        return Sighting(found.box + self._margins * np.tile(found.box[2:], 2), float(np.clip(found.quality, 0, 1)))
+        box = found.box + self._margins * np.tile(found.box[2:], 2)
+        # A mask's extent flickers as thin parts come and go, so the size that is reported is steadied.
+        self._shown_size = (self._shown_size + box[2:]) / 2
+        shown = np.concatenate([centres(box) - self._shown_size / 2, self._shown_size])
+        return Sighting(shown, float(np.clip(found.quality, 0, 1)))
 
     def _look_further(self, frame: np.ndarray) -> _Candidate | None:
         """One more window. Away from where the target should be, only a clear sighting of the right size counts."""

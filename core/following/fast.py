@@ -19,6 +19,7 @@ _SIDE = _CELLS * CELL
 _CONTEXT = 4.5
 """The window's side, in target sizes."""
 _INERTIA = 30.0
+_ANCHOR = 0.0
 _COLOUR_VOTE, _COLOUR_RATE = 0.8, 0.04
 _TRIALS = (((0.03, 0.03, 0), 0.4, 0.0), ((0.04, -0.04, 0), 0.4, 0.01), ((0, 0, 0.12), 1.0, 0.02))
 """Changes of size, shape and angle: the step that is tried, the share of it that is taken, and what it must gain."""
@@ -57,8 +58,9 @@ class FastFollower:
         spectrum = _spectrum(picture)
         self._filter = np.zeros_like(spectrum)
         self._learn(spectrum, inertia=0)
+        self._first_filter = self._filter
         # The picture that a filter was made from flatters it.
-        self._usual_fit = 0.6 * float(self._response(picture).max())
+        self._usual_fit = 0.6 * float(self._response(picture).max()) + 1e-6
         self._usual_colour = float(self._colour_votes(picture)[_SIDE // 2, _SIDE // 2]) + 1e-3
 
     def update(self, frame: np.ndarray) -> Sighting | None:
@@ -120,7 +122,7 @@ class FastFollower:
 
     def _response(self, picture: np.ndarray) -> np.ndarray:
         """How well the filter fits at each pixel of the picture. Padding the spectrum interpolates between cells."""
-        product = (self._filter.conj() * _spectrum(picture)).sum(axis=0)
+        product = (self._detector * _spectrum(picture)).sum(axis=0)
         half = _CELLS // 2
         padded = np.zeros((_SIDE, _SIDE // 2 + 1), np.complex64)
         padded[:half, :half], padded[1 - half :, :half] = product[:half, :half], product[1 - half :, :half]
@@ -137,6 +139,7 @@ class FastFollower:
             confined = fft.rfft2(fft.irfft2(fitted + multiplier / penalty) * self._support)
             multiplier = multiplier + penalty * (fitted - confined)
         self._filter = fitted
+        self._detector = ((1 - _ANCHOR) * fitted + _ANCHOR * getattr(self, "_first_filter", fitted)).conj()
 
     def _axes(self, pose: np.ndarray) -> np.ndarray:
         return _rotation(pose[2]) * np.exp(pose[:2]) / self._extent

@@ -120,7 +120,7 @@ def _breakdown(scores: Benchmark, colours: dict[str, str], metric: str) -> None:
     with heat_map:
         show_chart(
             charts.label_heat_map(groups, labels, metric),
-            f"sot-heat-map-{kind}",
+            "sot-heat-map",
             lambda cell: _focus(labels[int(cell[0])], list(groups)[int(cell[1])]),
         )
         st.caption(f"{METRIC_TITLES[metric]}, with each row's number of sequences. Click a cell to list them below.")
