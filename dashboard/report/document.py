@@ -62,7 +62,8 @@ def still(
         clip_video(workspace, clip).frame(frame), tuple(region), _STILL_WIDTH * (3 if around is None else 1)
     )
     left, top, width, height = np.multiply(shown, np.tile(size, 2)).round().tolist()
-    picture = f'<image x="{left}" y="{top}" width="{width}" height="{height}" href="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"/>'
+    source = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    picture = f'<image x="{left}" y="{top}" width="{width}" height="{height}" href="{source}"/>'
     drawn = "".join(
         mark for style, tracks in boxes.items() for mark in _boxes(tracks.between(frame, frame + 1), *style, width / 26)
     )
@@ -82,4 +83,4 @@ def _boxes(tracks: Tracks, colour: str, dashed: bool, text_size: float) -> Itera
         dashes = ' stroke-dasharray="4 3"' if dashed else ""
         yield f'<rect x="{left}" y="{top}" width="{width}" height="{height}" stroke="{colour}"{dashes}/>'
         if not dashed:
-            yield f'<text x="{left}" y="{top - text_size / 4:.1f}" font-size="{text_size:.1f}" fill="{colour}">{track}</text>'
+            yield f'<text x="{left}" y="{top}" dy="-.25em" font-size="{text_size:.1f}" fill="{colour}">{track}</text>'

@@ -95,8 +95,9 @@ def _places(
     for track, x, y in averages.select("track", "x", "y").rows():
         number = players.get(track, Player()).number
         marks.append(
-            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.2f}" fill="{colour}"/><text x="{x:.1f}" y="{y:.1f}" dy=".35em" '
-            f'text-anchor="middle" font-size="{1.1 * radius:.2f}" font-weight="700">{track if number is None else number}</text>'
+            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.2f}" fill="{colour}"/>'
+            f'<text x="{x:.1f}" y="{y:.1f}" dy=".35em" text-anchor="middle" font-size="{1.1 * radius:.2f}" '
+            f'font-weight="700">{track if number is None else number}</text>'
         )
     return "".join(marks)
 
@@ -104,7 +105,8 @@ def _places(
 def _heat(cells: pl.DataFrame, colour: str) -> str:
     warm = cells.filter(pl.col("heat") > 0.02).select("x", "y", "length", "width", "heat")
     marks = (
-        f'<rect x="{x - length / 2:.2f}" y="{y - width / 2:.2f}" width="{length:.2f}" height="{width:.2f}" opacity="{heat**0.7:.2f}"/>'
+        f'<rect x="{x - length / 2:.2f}" y="{y - width / 2:.2f}" width="{length:.2f}" height="{width:.2f}" '
+        f'opacity="{heat**0.7:.2f}"/>'
         for x, y, length, width, heat in warm.rows()
     )
     return f'<g fill="{colour}" shape-rendering="crispEdges">{"".join(marks)}</g>'

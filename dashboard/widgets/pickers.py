@@ -45,7 +45,7 @@ def url_moment(clip: Clip) -> Moment:
 
 
 def filter_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
-    """Filters by sport, view, dataset and split, each shown only where the clips differ. Put it in a horizontal container."""
+    """Filters by sport, view, dataset and split, each shown only where the clips differ."""
     chosen = list(clips)
     for label, field in _FILTERS.items():
         values = sorted({str(getattr(clip, field)) for clip in clips})
