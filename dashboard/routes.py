@@ -5,6 +5,7 @@ from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
@@ -15,7 +16,7 @@ from touchline.core.formats.atomic import atomic_path
 from touchline.core.video.stills import crop_jpeg, region_jpeg
 from touchline.core.workspace.failures import explain
 from touchline.core.workspace.footage import thumbnail
-from touchline.core.workspace.playback import Playback, clip_playback, digest
+from touchline.core.workspace.playback import Playback, clip_playback, digest, prepare_if_short
 from touchline.core.workspace.store import Workspace
 from touchline.dashboard.player.chunks import LAYERS, PROJECTIONS, SUBSTITUTES
 from touchline.dashboard.player.mount import WEB
@@ -99,7 +100,12 @@ def _thumbnail(workspace: Workspace, asked: _Named) -> Response:
 
 
 def _segment(workspace: Workspace, asked: _Part) -> Response:
-    return FileResponse(_playback(workspace, asked.name).segment(asked.index), headers=_LASTING)
+    """The rest is queued only once this has been sent, so that it does not hold up the first look."""
+    path = _playback(workspace, asked.name).segment(asked.index)
+    rest = (
+        None if asked.name in SUBSTITUTES else BackgroundTask(prepare_if_short, workspace, workspace.clip(asked.name))
+    )
+    return FileResponse(path, headers=_LASTING, background=rest)
 
 
 def _still(workspace: Workspace, asked: _Still) -> Response:

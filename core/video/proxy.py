@@ -9,6 +9,7 @@ import av
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from touchline.core.video.source import Size, Video
+from touchline.core.video.treatment import TreatedVideo
 
 SEGMENT_FRAMES = 30
 _MAX_PIXELS = 3840 * 600
@@ -39,7 +40,7 @@ def segment_count(frame_count: int) -> int:
 def proxy_frames(video: Video, first_segment: int) -> Iterator[av.VideoFrame]:
     """Upright frames at the copy's size, from a segment's start to the end of the video."""
     start, size = first_segment * SEGMENT_FRAMES, proxy_size(video.width, video.height)
-    if video.path.is_dir() or video.rotation:
+    if video.path.is_dir() or video.rotation or isinstance(video, TreatedVideo):
         frames = (av.VideoFrame.from_ndarray(image, "rgb24") for image in video.frames(start, size=size))
     else:
         frames = (frame for frame in video.decoded(start, video.frame_count))

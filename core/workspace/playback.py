@@ -18,12 +18,18 @@ from touchline.core.formats.atomic import atomic_path
 from touchline.core.video.encode import write_video
 from touchline.core.video.proxy import SEGMENT_FRAMES, encode_segment, proxy_frames, segment_count
 from touchline.core.video.source import Video, open_video
+from touchline.core.video.treatment import Treatment
 from touchline.core.workspace.footage import clip_video, source_problem
 from touchline.core.workspace.jobs import Job, Lane
+from touchline.core.workspace.sot_scores import labels_run
 from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.treated import treated_video
+
+Substitute = Treatment | Path | np.ndarray
+"""Played in place of a clip's video: the same under a treatment, another file, or RGB frames named by the clip's ID."""
 
 TASK = "playback"
-_SHORT_FRAMES = 9_000
+_SHORT_FRAMES = 3_000
 _LOOSE_FOOTAGE = "loose-footage"
 
 
@@ -97,8 +103,11 @@ def clip_playback(workspace: Workspace, clip: Clip) -> Playback:
     return Playback(clip_video(workspace, clip), workspace.cache(clip.id) / "playback")
 
 
-def substitute_playback(workspace: Workspace, clip: Clip, footage: Path | np.ndarray) -> Playback:
-    """Of a video that stands in for the clip's own, or of RGB frames whose content the clip's ID names."""
+def substitute_playback(workspace: Workspace, clip: Clip, footage: Substitute) -> Playback:
+    if isinstance(footage, Treatment):
+        labels = labels_run(workspace, clip)
+        folder = workspace.cache(clip.id) / f"playback-{digest(footage.key, labels and labels.id)}"
+        return Playback(treated_video(workspace, clip, footage), folder)
     if isinstance(footage, np.ndarray):
         path = workspace.cache(_LOOSE_FOOTAGE) / f"{digest(clip.id, footage.shape)}.mp4"
         if not path.exists():

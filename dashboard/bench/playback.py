@@ -38,7 +38,8 @@ _SEEK = """async (root, frame) => {
 }"""
 _PLAY = """async (root, seconds) => {
     const times = new Map();
-    const observer = new MutationObserver(() => times.has(root.dataset.frame) || times.set(root.dataset.frame, performance.now()));
+    const note = (frame) => times.has(frame) || times.set(frame, performance.now());
+    const observer = new MutationObserver(() => note(root.dataset.frame));
     const wait = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
     root.player.togglePlay();
     await wait(1);
@@ -68,7 +69,7 @@ def run(data: Path | None, progress: Progress) -> list[Results]:
     notes = (
         "The Watch page with two layers, and on the simulated clips the pitch with its formation graph.",
         "The first look runs from the address to the first picture, with nothing of the clip encoded.",
-        "The 90 minutes repeat four seconds of video under a whole match's tracks, and are encoded as they are watched.",
+        "The 90 minutes repeat 4 s of video under a whole match's tracks, and are encoded as they are watched.",
     )
     return [Results("Playback", rows, notes)]
 

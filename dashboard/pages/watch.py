@@ -9,7 +9,7 @@ from touchline.core.workspace.footage import source_problem
 from touchline.core.workspace.jobs import Job
 from touchline.core.workspace.views import load_tracks, predictions
 from touchline.dashboard.context import workspace
-from touchline.dashboard.player import Cue, Layer, Marker, show_player
+from touchline.dashboard.player import Cue, Layer, Marker, player_state, show_player
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.mend import Mending
 from touchline.dashboard.widgets.page import empty_state, header, moment_link, plain
@@ -54,28 +54,24 @@ def show_mending(mending: Mending, colour: str) -> None:
         mending.show_panel()
 
 
+@st.fragment
 def show_run(clip: Clip, run: Run | None, colour: str) -> None:
     cue = Cue(run.start) if run and run.start and "frame" not in st.query_params else None
     layers, markers = layers_of(clip, run, colour), bookmark_markers(clip)
-    show_player(
-        workspace(),
-        clip,
-        layers,
-        key=PLAYER,
-        cue=cue,
-        url=True,
-        linked=True,
-        markers=markers,
-        listen=False,
-        height=HEIGHT,
-    )
+    show_player(workspace(), clip, layers, key=PLAYER, cue=cue, url=True, linked=True, markers=markers, height=HEIGHT)
+    show_next_steps(clip, run)
 
 
 def show_next_steps(clip: Clip, run: Run | None) -> None:
-    moment = Moment(clip=clip.id, run=run.id if run else None)
+    state = player_state(PLAYER)
+    moment = Moment(
+        clip=clip.id, run=run.id if run else None, frame=state.frame, track=None if state.layer else state.track
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         if run and workspace().truth(clip.id):
-            moment_link("See where it went wrong", moment, "errors", ":material/troubleshoot:")
+            moment_link(
+                "See where it went wrong", Moment(clip=clip.id, run=run.id), "errors", ":material/troubleshoot:"
+            )
         if run or workspace().truth(clip.id):
             moment_link("See it on the pitch", moment, "match", ":material/sports_soccer:")
         if playback.worth_preparing(workspace(), clip):
@@ -124,4 +120,3 @@ elif run and mend:
     show_mending(Mending(clip, run, PLAYER), colour)
 else:
     show_run(clip, run, colour)
-show_next_steps(clip, run)

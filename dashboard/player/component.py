@@ -9,8 +9,9 @@ import streamlit as st
 
 from touchline.core.domain.clip import Clip, new_id
 from touchline.core.domain.errors import NotFoundError
+from touchline.core.video.treatment import Treatment
 from touchline.core.workspace.footage import source_problem
-from touchline.core.workspace.playback import prepare_if_short
+from touchline.core.workspace.playback import Substitute
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import predictions
 from touchline.dashboard.player import payload
@@ -47,7 +48,7 @@ def show_player(
     pitch: bool = False,
     graph: Edges | None = None,
     linked: bool = False,
-    footage: Path | np.ndarray | None = None,
+    footage: Substitute | None = None,
     shapes: Sequence[Shape] = (),
     markers: Sequence[Marker] = (),
     curves: Sequence[Curve] = (),
@@ -60,12 +61,12 @@ def show_player(
     Args:
         key: One player lives on under a key while its arguments change, so a rerun never interrupts playback.
         cue: Followed when it differs from the last one given. `cue_player` follows one in any case.
-        url: Keep clip, run, frame and track in the address, and open at the address's frame and track. Do not make a
+        url: Keep frame and track in the address, beside the pickers' clip and run, and open there. Do not make a
             `cue` from those two yourself.
         pitch: Show the live top view, where a layer has positions. A clip with no video always shows it.
         graph: Start with these formation edges on the pitch. The viewer can change them.
         linked: Also play `clip.linked`, where there is one.
-        footage: Played in place of the clip's video: a video file in the workspace with the clip's frames, or RGB
+        footage: Played in place of the clip's video: a `Treatment` of it, a video file with the same frames, or RGB
             frames as an array of (frame, y, x, 3). With an array, the clip's `id` must name its content.
         markers: The clip's periods are added to them.
         listen: Rerun the page when the viewer pauses, seeks or selects. Actions always rerun it.
@@ -76,24 +77,20 @@ def show_player(
         orders.clip, orders.given = clip.id, None
         if not orders.waiting:
             orders.send(None)
-        if footage is None:
-            prepare_if_short(workspace, clip)
     if cue is not None and cue != orders.given and not orders.waiting:
         orders.send(cue)
     orders.given, orders.waiting = cue, False
 
-    problem = source_problem(workspace, clip) if footage is None else None
+    problem = source_problem(workspace, clip) if not isinstance(footage, Path | np.ndarray) else None
     if isinstance(footage, np.ndarray) and not clip.width:
         clip = clip.model_copy(update={"height": footage.shape[1], "width": footage.shape[2]})
-    run = layers[0].run if layers else None
     data = payload.shapes_json(workspace, clip, shapes) | {
         "key": key,
         "serial": orders.serial,
         "cue": payload.cue_json(orders.sent) if orders.sent else None,
         "reveal": orders.insistent,
         "clip": payload.clip_json(clip),
-        "run": run.id if run else None,
-        "condition": f"Simulated {run.condition}" if run and run.condition and footage is not None else "",
+        "condition": _condition(footage),
         "footage": None if problem else payload.footage_json(workspace, clip, footage),
         "problem": problem,
         "linked": _linked_json(workspace, clip) if linked else None,
@@ -133,6 +130,12 @@ def cue_player(key: str, cue: Cue) -> None:
 
 def _orders(key: str) -> _Orders:
     return st.session_state.setdefault(f"{key}/orders", _Orders())
+
+
+def _condition(footage: Substitute | None) -> str:
+    if not isinstance(footage, Treatment):
+        return ""
+    return f"Simulated {footage.label}" if footage.degrades else f"With {footage.enhancement}"
 
 
 def _linked_json(workspace: Workspace, clip: Clip) -> payload.Json | None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from touchline.core.domain.clip import Clip
 from touchline.core.domain.pitch import GOAL_WIDTHS, Pitch
 from touchline.core.video.proxy import SEGMENT_FRAMES, frame_milliseconds
 from touchline.core.workspace.calibrations import CALIBRATION, load_calibration
-from touchline.core.workspace.playback import digest, substitute_playback
+from touchline.core.workspace.playback import Substitute, digest, substitute_playback
 from touchline.core.workspace.roster import player_label, roster
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import revision
@@ -45,7 +44,7 @@ def clip_json(clip: Clip) -> Json:
     return plain | {"title": clip.title, "frameCount": max(1, clip.frame_count)}
 
 
-def footage_json(workspace: Workspace, clip: Clip, footage: Path | np.ndarray | None = None) -> Json | None:
+def footage_json(workspace: Workspace, clip: Clip, footage: Substitute | None = None) -> Json | None:
     name, fps = clip.id, clip.fps
     if footage is not None:
         playback = substitute_playback(workspace, clip, footage)

@@ -63,7 +63,7 @@ def test_an_edit_gives_a_run_a_new_address(workspace, clip, client):
 
 def test_the_graph_joins_neighbouring_lines_and_counts_the_absent(workspace, clip, client):
     tracks = Tracks.of(frame=[0] * 4, track=[1, 2, 3, 4], team=0, x=[-50, -30, 30, None], y=0.0)
-    roster = dict(enumerate(map(lambda role: Player(role=Role(role)), ["GK", "DEF", "FWD", "MID"]), 1))
+    roster = {track: Player(role=Role(role)) for track, role in enumerate(["GK", "DEF", "FWD", "MID"], 1)}
     address = payload.layer_json(workspace, clip, Layer(tracks, key="four", roster=roster), first=True)["graph"]
     rows = table(client.get(f"{address}/roles/0"), "<i4", 4)
     rows = rows[rows[:, 0] == 0]

@@ -35,7 +35,8 @@ READ_CANVAS = f"""(root) => {{
     }}
     let x = Math.ceil(view.x(2));
     while (x < view.x(318) && Math.abs(grass[4 * x] - 40) + Math.abs(grass[4 * x + 1] - 120) < 60) x++;
-    return [picture, Math.round((view.toWorld([x + 1, 0])[0] - {FIRST_LEFT}) / {STRIDE}) + 0, Number(root.dataset.frame)];
+    const overlay = Math.abs(Math.round((view.toWorld([x + 1, 0])[0] - {FIRST_LEFT}) / {STRIDE}));
+    return [picture, overlay, Number(root.dataset.frame)];
 }}"""
 WATCH_TO_THE_END = f"""async (root) => {{
     const seen = [];

@@ -196,7 +196,8 @@ export class VideoClock extends Clock {
     const picture = new VideoFrame(this.#video);
     const frame = this.bounded(Math.floor(picture.timestamp / 1e6 / this.tick + 0.25));
     const lead = frame - this.target;
-    const arrived = this.playing ? !this.#video.seeking && lead >= 0 && lead <= this.fps * this.speed : lead === 0;
+    const leftOver = this.#video.seeking || lead < 0 || frame > this.#video.currentTime / this.tick + 2;
+    const arrived = this.playing ? !leftOver : lead === 0;
     if (this.#seeking && !arrived) return picture.close();
     if (this.playing && this.loop && frame >= this.loop[1]) {
       picture.close();

@@ -81,6 +81,8 @@ export class Controls {
   /** What changes with the data, the selection or an option. */
   rebuild() {
     const { player } = this;
+    const focusable = () => [...this.extras.querySelectorAll("button, select")];
+    const focused = focusable().findIndex((node) => node.matches(":focus"));
     this.speed.value = player.clock.speed;
     this.#showSelection();
     this.legend.replaceChildren(...this.#switches(), element("span", "keys", ...this.#colourKeys()), ...this.#options());
@@ -93,6 +95,7 @@ export class Controls {
         return node;
       }),
     );
+    focusable()[focused]?.focus({ preventScroll: true });
   }
 
   #showSelection() {

@@ -13,6 +13,7 @@ import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
 
 const REPORT_AFTER_MS = 250;
+const ANSWER_MS = 1500;
 // How much of the picture's height a followed player takes.
 const FOLLOWED_SHARE = 0.09;
 const REPLAYED_SHARE = 0.22;
@@ -27,6 +28,7 @@ class Player {
   #reportTimer = 0;
   #reported = {};
   #scrubTimer = 0;
+  #busyUntil = 0;
   #wasPlaying = false;
 
   constructor() {
@@ -46,6 +48,7 @@ class Player {
 
   update({ data, setStateValue, setTriggerValue }) {
     const before = this.data;
+    this.#busyUntil = 0;
     Object.assign(this, { data, setStateValue, setTriggerValue });
     const { clip, footage, palette } = data;
     const sameClip = before?.clip.id === clip.id;
@@ -217,7 +220,9 @@ class Player {
   }
 
   act(action) {
-    if (!this.allows(action)) return;
+    // An edit waits for the answer to the last one, or a doubled key press would settle a doubt unseen.
+    if (!this.allows(action) || (action.needs && performance.now() < this.#busyUntil)) return;
+    this.#busyUntil = performance.now() + ANSWER_MS;
     this.#send();
     this.setTriggerValue("action", action.name);
   }
@@ -356,7 +361,6 @@ class Player {
     const address = new URL(location.href);
     const { frame, track, layer } = this.#state;
     const values = { clip: this.data.clip.id, frame, track: layer === 0 ? track : null };
-    if (this.data.run && !address.searchParams.has("run")) values.run = this.data.run;
     for (const [name, value] of Object.entries(values)) {
       if (value === null) address.searchParams.delete(name);
       else address.searchParams.set(name, value);

@@ -7,6 +7,7 @@ from builders import frame_number, numbered_frame, numbered_video
 
 from touchline.core.domain.clip import Clip
 from touchline.core.video.source import open_video
+from touchline.core.video.treatment import Treatment
 from touchline.core.workspace.footage import add_video
 from touchline.core.workspace.playback import clip_playback, prepare_if_short, substitute_playback
 from touchline.core.workspace.worker import drain
@@ -40,6 +41,14 @@ def test_the_job_makes_what_is_missing_and_a_cleared_cache_is_made_again(workspa
 
     shutil.rmtree(workspace.cache(clip.id))
     assert numbers(playback.segment(3))[0] == 90
+
+
+def test_a_treatment_shows_in_the_copy_and_in_its_stills(workspace, clip):
+    dark = substitute_playback(workspace, clip, Treatment(condition="low light", severity=0.9))
+    clear = clip_playback(workspace, clip)
+    copies = [open_video(playback.segment(0)).frame(3).mean() for playback in (dark, clear)]
+    assert copies[0] < 0.7 * copies[1]
+    assert dark.still(3).mean() == pytest.approx(copies[0], abs=5)
 
 
 def test_frames_in_memory_play_without_a_clip_in_the_library(workspace):
