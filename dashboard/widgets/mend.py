@@ -43,9 +43,8 @@ class Mending:
             self._step(1 if state.action == "next" else -1)
         elif state.action in ("keep", "swap") and (review := self._under_review(state)):
             index, doubt = review
-            frame = doubt.frame if state.playing else state.frame
             verdict = Mender.keep if state.action == "keep" else Mender.swap
-            if self._edit(lambda tracks: verdict(tracks, doubt.track, doubt.other, frame), index):
+            if self._edit(lambda tracks: verdict(tracks, doubt.track, doubt.other, doubt.frame), index):
                 self._step(1)
         elif state.action and state.track is not None:
             self._edit_selection(state.action, state.track, state.other, state.frame)
@@ -93,11 +92,11 @@ class Mending:
         return mending.review_queue(workspace(), self.run).next
 
     def _under_review(self, state: PlayerState) -> tuple[int, Doubt] | None:
-        """The doubt that was opened, for as long as its two players stay selected."""
+        """The doubt that was opened, for as long as the viewer stays near it with its two players selected."""
         index = st.session_state.get(self._open_key, -1)
         doubt = self._doubts.get(index)
         selected = doubt and state.layer == 0 and {state.track, state.other} == {doubt.track, doubt.other}
-        return (index, doubt) if doubt and selected else None
+        return (index, doubt) if doubt and selected and abs(state.frame - doubt.frame) <= 2 * self.clip.fps else None
 
     def _open(self, index: int) -> None:
         if doubt := self._doubts.get(index):

@@ -104,7 +104,7 @@ export class Controls {
     if (!selection) return this.selected.replaceChildren();
     const { layer, track, other } = selection;
     const names = [track, other].filter((each) => each !== null).map((each) => layer.name(each));
-    const title = layer.spec.single ? layer.spec.label : `${layer.spec.dashed ? "True ID" : "ID"} ${names.join(" and ")}`;
+    const title = layer.spec.single ? layer.spec.label : `${layer.spec.dashed ? "True ID" : "ID"}${other === null ? "" : "s"} ${names.join(" and ")}`;
     const text = element("span", "", layer.spec.roster[track] ? names.join(" and ") : title);
     const clear = () => this.player.choose(null);
     this.selected.replaceChildren(button("chip on", "Stop following (Esc)", clear, text, this.detail, icon("close")));

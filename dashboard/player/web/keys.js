@@ -52,20 +52,24 @@ function commands(player, shift) {
 }
 
 let listener = null;
+let tabbing = false;
 
 export function giveKeysTo(player) {
   listener = player;
 }
 
+export const keysAreFree = () => !listener?.root.isConnected;
+
 function onKey(event) {
   const [target] = event.composedPath();
   if (!listener?.root.isConnected || !listener.root.offsetWidth || event.altKey) return;
   const inside = event.composedPath().includes(listener.root);
-  const typing = "input:not([type=radio], [type=checkbox]), textarea, [contenteditable], [role=dialog], [role=listbox]";
+  const typing = "input:not([type=radio], [type=checkbox], [type=range]), textarea, [contenteditable], [role=dialog], [role=listbox]";
   if (target.closest?.(typing)) return;
   const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase();
-  // Another control that has the focus keeps the keys that work it.
-  const control = !inside && target.closest?.("button, a, input, select, summary, canvas, [role=slider], [role=tab]");
+  // Another control keeps the keys that work it, but not a button that has the focus only because it was clicked.
+  tabbing ||= key === "tab";
+  const control = !inside && target.closest?.(`select, canvas, [type=range], [role=slider]${tabbing ? ", button, a, input, summary, [role=tab]" : ""}`);
   if (control && (key === " " || event.key.length > 1)) return;
   const action = listener.data.actions.find((each) => each.key === key);
   const command = action ? () => event.repeat || listener.act(action) : commands(listener, event.shiftKey)[key];
@@ -76,3 +80,4 @@ function onKey(event) {
 }
 
 window.addEventListener("keydown", onKey, { capture: true });
+window.addEventListener("pointerdown", () => (tabbing = false), { capture: true });

@@ -3,7 +3,7 @@
 import { TimerClock, VideoClock } from "./clock.js";
 import { Controls } from "./controls.js";
 import { clamp, element, keptAlive } from "./dom.js";
-import { giveKeysTo } from "./keys.js";
+import { giveKeysTo, keysAreFree } from "./keys.js";
 import { Layer } from "./layer.js";
 import { PANORAMA, arrange } from "./layout.js";
 import { LinkedView } from "./linked.js";
@@ -52,7 +52,7 @@ class Player {
     Object.assign(this, { data, setStateValue, setTriggerValue });
     const { clip, footage, palette } = data;
     const sameClip = before?.clip.id === clip.id;
-    if (!before) giveKeysTo(this);
+    if (!before || keysAreFree()) giveKeysTo(this);
     if (!sameClip || before.footage?.url !== footage?.url) this.#openClock(sameClip ? this.clock.target : 0);
     if (!sameClip) this.stage.camera.reset();
     for (const name of ["pitch", "graph"]) {
@@ -285,6 +285,7 @@ class Player {
   }
 
   #reveal() {
+    giveKeysTo(this);
     const { top, bottom, height } = this.panels.getBoundingClientRect();
     const seen = Math.min(bottom, innerHeight) - Math.max(top, 0);
     if (seen < 0.75 * Math.min(height, innerHeight)) this.root.scrollIntoView({ behavior: "smooth", block: "center" });
