@@ -48,7 +48,8 @@ def clip_table(label="PASS", roles="event", rows=16):
         return {
             "videoTimeMs": 300.3 * number, "frameNum": 9 * number, "period": 1,
             "game_event_id": 7 if event else -1, "possession_event_id": 7 if event else -1,
-            "game_event_type": "OTB" if event else "", "player_name": "", "player_id": "", "team_id": "", "home_team": "1",
+            "game_event_type": "OTB" if event else "", "home_team": "1",
+            "player_name": "", "player_id": "", "team_id": "",
             "possession_event_type": label if event else "",
             "homePlayers": team(number, -1), "homePlayersSmoothed": "null",
             "awayPlayers": team(number, 1), "awayPlayersSmoothed": "null",

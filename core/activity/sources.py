@@ -20,7 +20,6 @@ from touchline.core.formats import gar, gar_clips
 from touchline.core.formats.databallpy import TRACKING, is_databallpy, read_databallpy
 from touchline.core.formats.events import is_provider_events, read_events, read_provider_events
 from touchline.core.formats.providers import find_provider_files, from_kloppy, read_provider
-from touchline.core.formats.sportslabkit import FPS
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import read_tracks
 from touchline.core.pitch.roles import infer_roles
@@ -103,7 +102,7 @@ def unfit(play: Play) -> str | None:
     if play.pitch.sport is not Sport.SOCCER:
         return f"the ten actions are soccer's, and this is {play.pitch.sport}."
     if not play.tracks.has_positions:
-        return "the tracks have no positions in metres. Calibrate the clip first."
+        return "the tracks have no positions in metres. Calibrate the clip, or track it with --keypoints."
     if not play.tracks.of_kinds([Kind.BALL]).has_positions:
         return "the tracks have no ball."
     return None
@@ -115,14 +114,12 @@ def cut_set(
     events: pl.DataFrame,
     pictures: Pictures | None = None,
     simulated: bool = False,
-    definitions: Definitions = Definitions.EVERYDAY,
 ) -> WindowSet:
     """A window for each row of `frame` and `label` that lies within the tracks."""
-    repeat = pl.int_range(pl.len()).over("frame")
+    repeat = pl.format("_{}", pl.int_range(pl.len()).over("frame")).replace("_0", "")
+    by_frame = pl.format("frame_{}{}", pl.col("frame").cast(pl.String).str.zfill(7), repeat)
     items = events.filter(pl.col("frame") < play.tracks.frame_count).select(
-        id=pl.format(
-            "frame_{}{}", pl.col("frame").cast(pl.String).str.zfill(7), pl.format("_{}", repeat).replace("_0", "")
-        ),
+        id="id" if "id" in events.columns else by_frame,
         label=pl.col("label").cast(pl.String),
         match=pl.lit(name),
         seconds=pl.col("frame") / play.fps,
@@ -130,7 +127,7 @@ def cut_set(
         has_frames=pl.lit(pictures is not None),
         frame="frame",
     )
-    return WindowSet(name, definitions, simulated, items, *cut_readers(play, pictures))
+    return WindowSet(name, Definitions.EVERYDAY, simulated, items, *cut_readers(play, pictures))
 
 
 def cut_readers(
@@ -163,9 +160,11 @@ def video_pictures(video: Video) -> Pictures:
 
 
 def _play(path: Path, file: TrackFile, fps: float | None) -> Play:
-    play = Play(file.tracks, fps or file.fps or FPS, file.pitch or Pitch.standard(Sport.SOCCER), file.roster)
+    play = Play(file.tracks, fps or file.fps or 0, file.pitch or Pitch.standard(Sport.SOCCER), file.roster)
     if cause := unfit(play):
         raise InputError(path, cause)
+    if not play.fps:
+        raise InputError(path, "the file states no frame rate. Give it with --fps.")
     if any(player.role for player in file.roster.values()):
         return play
     roles = infer_roles(play.tracks, play.pitch, play.fps, file.periods)

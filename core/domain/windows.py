@@ -53,8 +53,8 @@ class Windows:
         for team in (0, 1):
             claim = np.where(teams == team, 2 * SAMPLES + seen, np.where(teams == UNKNOWN, seen, 0)) * (seen > 0)
             chosen = np.sort(np.argsort(-claim, axis=1, kind="stable")[:, :TEAM_SIZE], axis=1)
-            window, seat = np.nonzero(np.take_along_axis(claim, chosen, axis=1))
-            person, node = chosen[window, seat], 1 + team * TEAM_SIZE + seat
+            taken = np.take_along_axis(claim, chosen, axis=1) > 0
+            window, person, node = taken.nonzero()[0], chosen[taken], team * TEAM_SIZE + taken.cumsum(axis=1)[taken]
             windows.positions[window, :, node, :2] = people[window, :, person]
             windows.roles[window, node] = roles[window, person]
             seen[window, person] = 0

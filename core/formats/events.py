@@ -24,13 +24,21 @@ _RESTARTS = {"THROW IN": Action.THROW_IN, "FREE KICK": Action.FREE_KICK, "CORNER
 
 
 def read_events(path: Path, fps: float, column: str = "label") -> pl.DataFrame:
-    """A CSV with labels, and a time in `seconds`, `time_s` or `frame` (from 0). Rows with no label are left out."""
+    """A CSV with labels, and a time in `seconds`, `time_s` or `frame` (from 0). Rows with no label are left out.
+
+    A column `id` is kept, so that the same file can serve as the labels of predictions made at its events.
+    """
     records = read_records(path, (column,))
+    named = ["id"] if "id" in records.columns else []
+    if named and len(repeated := records.filter(~pl.col("id").is_first_distinct())):
+        raise InputError(path, f"the ID {repeated['id'][0][:60]!r} appears twice.", repeated["line"][0])
     clock = next((name for name in _TIME_COLUMNS if name in records.columns), None)
     if clock is None:
         raise InputError(path, f"expected a column of times, called one of {', '.join(_TIME_COLUMNS)}.", 1)
     times = pl.col(clock).str.replace(",", ".").cast(pl.Float64, strict=False) * (1 if clock == "frame" else fps)
-    events = with_actions(path, records.select("line", label=column, cell=clock, frame=times)).drop_nulls("label")
+    events = with_actions(path, records.select("line", *named, label=column, cell=clock, frame=times)).drop_nulls(
+        "label"
+    )
     fit = pl.col("frame").is_between(0, MAX_FRAMES)
     if clock == "frame":  # 1,200 must not pass for frame 1.
         fit &= pl.col("cell").str.contains(r"^\d+(\.0)?$")
@@ -38,7 +46,7 @@ def read_events(path: Path, fps: float, column: str = "label") -> pl.DataFrame:
         raise InputError(
             path, f"{bad['cell'][0][:40]!r} in the column {clock} is not a time in a match.", bad["line"][0]
         )
-    return events.select(pl.col("frame").round().cast(pl.Int64), "label").sort("frame", maintain_order=True)
+    return events.select(pl.col("frame").round().cast(pl.Int64), "label", *named).sort("frame", maintain_order=True)
 
 
 def is_provider_events(path: Path, provider: str) -> bool:

@@ -16,13 +16,14 @@ from touchline.core.domain.clip import Run, new_id
 from touchline.core.domain.errors import NotFoundError, TouchlineError
 from touchline.core.formats.activity_labels import Answers
 from touchline.core.formats.atomic import atomic_path, remove
-from touchline.core.formats.gar import ITEM_SCHEMA
+from touchline.core.formats.gar import ITEM_SCHEMA, MODALITIES, annotation_files
+from touchline.core.workspace.allowed import allowed_path
 from touchline.core.workspace.documents import WORKSPACE
 from touchline.core.workspace.footage import clip_video
 from touchline.core.workspace.jobs import Job
 from touchline.core.workspace.roster import roster
 from touchline.core.workspace.store import Workspace
-from touchline.core.workspace.views import load_tracks
+from touchline.core.workspace.views import load_tracks, revision
 
 PREDICT_TASK = "activity_predict"
 _PREFIX = "activity-set/"
@@ -88,6 +89,19 @@ def add_dataset(workspace: Workspace, folder: Path, windows: WindowSet, **detail
     return _add(workspace, stored, windows.items)
 
 
+def add_allowed_dataset(workspace: Workspace, path: Path, split: str | None) -> ActivitySet:
+    """For a path typed in the browser: no link in the dataset may lead out of the allowed folders."""
+    for file in annotation_files(path).get(split or "", []):
+        allowed_path(file)
+    windows, root = sources.open_dataset(allowed_path(path), split), sources.dataset_root(path)
+    names = pl.concat(windows.items[modality] for modality in MODALITIES).drop_nulls()
+    for folder in (allowed_path(root / name) for name in names.str.replace("/[^/]*$", "").unique()):
+        links = [entry for entry in folder.iterdir() if entry.is_symlink()] if folder.is_dir() else []
+        for file in filter(Path.exists, [*links, folder.with_name(f"{folder.name}.zip")]):
+            allowed_path(file)
+    return add_dataset(workspace, root, windows)
+
+
 def add_labels(workspace: Workspace, name: str, labels: Answers, definitions: Definitions) -> ActivitySet:
     items = labels.table.with_columns(match=None, seconds=None, has_positions=False, has_frames=False)
     stored = ActivitySet(name=name, definitions=labels.definitions or definitions, simulated=labels.simulated)
@@ -117,6 +131,11 @@ def run_play(workspace: Workspace, run: Run) -> Play:
 
 def set_items(workspace: Workspace, stored: ActivitySet) -> pl.DataFrame:
     return _table(set_files(workspace, stored.owner, stored.id) / "items.parquet")
+
+
+def set_revision(workspace: Workspace, stored: ActivitySet) -> str:
+    """Changes when a run's windows do. Key caches on it."""
+    return revision(workspace, workspace.run(stored.run)) if stored.run else ""
 
 
 def set_windows(workspace: Workspace, stored: ActivitySet, video: bool = False) -> WindowSet:

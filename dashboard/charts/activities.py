@@ -1,7 +1,7 @@
 """Figures for the Activities page. A click gives a mark's `customdata`."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
@@ -50,7 +50,7 @@ def confusion_figure(
     return _undimmed(figure.update_yaxes(title="True").update_layout(margin_t=4, hoverlabel_align="left"))
 
 
-def recall_figure(models: Mapping[str, ClassScores], definitions: Definitions) -> go.Figure:
+def recall_figure(models: Mapping[str, ClassScores], series: Sequence[int], definitions: Definitions) -> go.Figure:
     """Each model's recall by class, with its interval. A click gives the class and the model's place."""
     figure = go.Figure()
     for place, (name, scores) in enumerate(models.items()):
@@ -61,7 +61,7 @@ def recall_figure(models: Mapping[str, ClassScores], definitions: Definitions) -
             x=recall,
             name=label(name),
             orientation="h",
-            marker_color=series_colour(place),
+            marker_color=series_colour(series[place]),
             error_x={"array": classes["recall_high"] - recall, "arrayminus": recall - classes["recall_low"]}
             | {"color": _MUTED, "thickness": 1.2, "width": 2},
             customdata=[[action, place] for action in actions],
@@ -137,7 +137,7 @@ def course_figure(groups: Mapping[str, np.ndarray], title: str) -> go.Figure:
 
 def _group_colour(place: int) -> str:
     """The two classes, then the windows of one that were taken for the other."""
-    return (series_colour(0), series_colour(1), palette.OUTCOMES["false"])[place]
+    return (series_colour(4), series_colour(2), palette.OUTCOMES["false"])[place]
 
 
 def _meaning(action: str, definitions: Definitions) -> str:

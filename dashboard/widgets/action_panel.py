@@ -63,6 +63,7 @@ def action_panel(workspace: Workspace, clip: Clip, run: Run, player: str = "matc
     if not found.revision:
         return
     every = actions.clip_actions(workspace, clip, run)
+    _filter(every, clip)
     listing, editing = st.columns([3, 2], gap="medium")
     with listing:
         chosen = _list(every, clip, run, player)
@@ -85,12 +86,8 @@ def _clocks(table: pl.DataFrame) -> pl.Series:
     return pl.Series([clock(seconds) for seconds in table["seconds"]], dtype=pl.String)
 
 
-def _list(every: pl.DataFrame, clip: Clip, run: Run, player: str) -> dict | None:
-    """Gives the action that the user last clicked."""
+def _filter(every: pl.DataFrame, clip: Clip) -> None:
     counts = dict(every["label"].value_counts().rows())
-    if not counts:
-        st.caption("No actions were found. That happens where the ball is seldom seen.")
-        return None
     st.pills(
         "Show only",
         [action for action in ACTIONS if action in counts],
@@ -101,6 +98,13 @@ def _list(every: pl.DataFrame, clip: Clip, run: Run, player: str) -> dict | None
         key=f"action-filter-{clip.id}",
         label_visibility="collapsed",
     )
+
+
+def _list(every: pl.DataFrame, clip: Clip, run: Run, player: str) -> dict | None:
+    """Gives the action that the user last clicked."""
+    if not len(every):
+        st.caption("No actions were found. That happens where the ball is seldom seen.")
+        return None
     listed, memory = _wanted(every, clip), f"action-frame-{clip.id}"
     key = f"action-list-{run.id}-{listed['frame'].hash().sum()}"
 
@@ -120,7 +124,7 @@ def _list(every: pl.DataFrame, clip: Clip, run: Run, player: str) -> dict | None
     )
     st.dataframe(
         shown, key=key, on_select=clicked, selection_mode="single-cell", hide_index=True, placeholder="–",
-        height=min(len(shown), 8) * 35 + 38, column_config={"Confidence": confidence},
+        height=min(len(shown), 8) * 35 + 37, column_config={"Confidence": confidence},
     )  # fmt: skip
     return next(every.filter(frame=st.session_state.get(memory, -1)).iter_rows(named=True), None)
 

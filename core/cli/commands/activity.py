@@ -141,7 +141,10 @@ def score_activity(
     except TouchlineError as error:
         raise InputError(labels, str(error)) from error
     scores = verdict.scores
-    notes = [*verdict.notes, *filter(None, [absence_note(scores), truth.simulated and SIMULATED_NOTE])]
+    notes = [
+        *verdict.notes,
+        *filter(None, [absence_note(scores), SIMULATED_NOTE * (truth.simulated or answers.simulated)]),
+    ]
     combined, classes = scores.combined(), scores.by_class().rows_by_key("action", named=True, unique=True)
     confusion = {
         true: dict(zip(ACTIONS, row, strict=True)) for true, row in zip(ACTIONS, scores.confusion.tolist(), strict=True)

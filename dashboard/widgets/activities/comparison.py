@@ -55,7 +55,7 @@ def _compare(stored: ActivitySet, entries: tuple[Entry, Entry]) -> tuple[str, pl
             )
         if action in ACTIONS:
             st.button("All classes", type="tertiary", icon=":material/close:", on_click=choose, kwargs={"class": None})
-    figure = recall_figure(scores, stored.definitions)
+    figure = recall_figure(scores, [stored.entries.index(entry) for entry in entries], stored.definitions)
     show_chart(figure, "recalls", lambda at: choose(**{"class": at[0], "only": str(at[1])}))
     st.caption(
         f"On the {shared.sum():,} windows that both answered. Click a bar for those that only its model gets right."

@@ -5,14 +5,13 @@ from pathlib import Path
 import streamlit as st
 
 from touchline.core.activity.models import SHIPPED, model_path, read_card
-from touchline.core.activity.sources import dataset_root, open_dataset
 from touchline.core.domain.actions import Architecture, Definitions
 from touchline.core.domain.clip import Origin
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.sport import Sport
 from touchline.core.formats.activity_labels import read_answers
 from touchline.core.formats.events import read_events
-from touchline.core.formats.gar import MODALITIES, annotation_files
+from touchline.core.formats.gar import annotation_files
 from touchline.core.workspace import activities
 from touchline.core.workspace.activities import ActivitySet
 from touchline.dashboard.context import allowed_path, workspace
@@ -59,20 +58,7 @@ def _from_dataset() -> ActivitySet | None:
     split = st.selectbox("Split", splits, format_func=str.capitalize) if splits else None
     if not st.button("Add", type="primary", disabled=path is None) or path is None:
         return None
-    for file in splits.get(split or "", []):
-        allowed_path(file)
-    windows, root = open_dataset(path, split), dataset_root(path)
-    # Links must not lead out of the folders that the browser may read.
-    folders = {
-        (root / name).parent
-        for kind in MODALITIES
-        for name in windows.items[kind].str.replace("[^/]*$", "x").drop_nulls().unique()
-    }
-    for folder in folders:
-        links = [entry for entry in folder.iterdir() if entry.is_symlink()] if allowed_path(folder).is_dir() else []
-        for linked in (folder.with_name(f"{folder.name}.zip"), *links):
-            allowed_path(linked)
-    return activities.add_dataset(workspace(), root, windows)
+    return activities.add_allowed_dataset(workspace(), path, split)
 
 
 def _from_clip() -> ActivitySet | None:

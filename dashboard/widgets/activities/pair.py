@@ -8,8 +8,7 @@ from touchline.core.activity.judging import Verdict
 from touchline.core.activity.traits import ball_heights, ball_speeds, separation, traits
 from touchline.core.domain.actions import ACTIONS
 from touchline.core.domain.windows import Windows
-from touchline.core.workspace.activities import ActivitySet, set_windows
-from touchline.core.workspace.views import revision
+from touchline.core.workspace.activities import ActivitySet, set_revision, set_windows
 from touchline.dashboard.charts.activities import course_figure, measure_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.activities.confusion import COLUMNS, chosen_pair
@@ -58,7 +57,7 @@ def _pick_pair(stored: ActivitySet, verdict: Verdict) -> tuple[str, str]:
 
 
 def _differences(stored: ActivitySet, groups: dict[str, pl.DataFrame], true: str, other: str) -> None:
-    version = revision(workspace(), workspace().run(stored.run)) if stored.run else ""
+    version = set_revision(workspace(), stored)
     windows = {name: _positions(stored.id, version, tuple(rows["id"]), stored) for name, rows in groups.items()}
     measured = {name: traits(windows[name]).with_columns(rows["id"]) for name, rows in groups.items()}
     both = pl.concat([measured[true], measured[other]]).drop("id")

@@ -1,15 +1,17 @@
 """A list of windows, and the chosen one playing."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 import streamlit as st
 
 from touchline.core.activity.traits import as_tracks, ball_heights, ball_speeds
 from touchline.core.domain.actions import ACTIONS
-from touchline.core.domain.clip import Clip, Moment, clock
-from touchline.core.domain.windows import EVENT_SAMPLE, OFFSETS, SAMPLE_SECONDS, SAMPLES
-from touchline.core.workspace.activities import ActivitySet, predictions, set_windows
-from touchline.dashboard.charts.activities import probability_figure
+from touchline.core.domain.clip import Clip, Moment, Run, clock
+from touchline.core.domain.windows import EVENT_SAMPLE, OFFSETS, SAMPLE_SECONDS, SAMPLES, Windows
+from touchline.core.workspace.activities import ActivitySet, predictions, set_revision, set_windows
+from touchline.dashboard.charts.activities import course_figure, probability_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import STEPS, Cue, Curve, Layer, Marker, player_state, show_player
 from touchline.dashboard.widgets.chart import show_chart
@@ -19,6 +21,9 @@ from touchline.dashboard.widgets.page import moment_link, plain
 _PLAYER = "activity-window"
 _LISTED = 500
 _FRAMES_A_SAMPLE = 6
+_FPS = _FRAMES_A_SAMPLE / SAMPLE_SECONDS
+_SAMPLE_OF_FRAME = np.arange((SAMPLES - 1) * _FRAMES_A_SAMPLE + 1) / _FRAMES_A_SAMPLE
+_Measures = dict[tuple[str, str], np.ndarray]
 _WIDE = np.linspace(0, 223, 398).round().astype(int)
 """The benchmark squashes a 16:9 picture to a square; these columns stretch it back."""
 
@@ -89,47 +94,63 @@ def _list(stored: ActivitySet, rows: pl.DataFrame, place: int) -> None:
 
 def _play(stored: ActivitySet, item: dict) -> None:
     windows, only = set_windows(workspace(), stored).where(pl.col("id") == item["id"]), np.array([0])
-    window = windows.positions(only) if item["has_positions"] else None
-    name, footage = f"{stored.id}-{windows.items['id'].hash()[0]}", None
-    if stored.run:
-        run = workspace().run(stored.run)
-        clip, layers, event = workspace().clip(run.clip), [Layer(run)], item["frame"]
+    window = windows.positions(only) if item["has_positions"] else Windows.blank(1)
+    measures = {("Ball height", "m"): ball_heights(window), ("Ball speed", "m/s"): ball_speeds(window)}
+    measures = {name: values for name, values in measures.items() if np.isfinite(values).any()}
+    if stored.run and item["has_frames"]:
+        _play_footage(workspace().run(stored.run), item["frame"], measures)
     else:
-        clip = Clip(
-            id=name,
-            name=item["id"],
-            fps=_FRAMES_A_SAMPLE / SAMPLE_SECONDS,
-            frame_count=(SAMPLES - 1) * _FRAMES_A_SAMPLE + 1,
-            simulated=stored.simulated,
-        )
-        layers, event = [], EVENT_SAMPLE * _FRAMES_A_SAMPLE
-        if window is not None:
-            tracks, roster = as_tracks(window, _FRAMES_A_SAMPLE)
-            layers = [Layer(tracks, "Players", key=name, roster=roster)]
-        if item["has_frames"]:
-            footage = windows.frames(only)[0][:, :, _WIDE][
-                np.rint(np.arange(clip.frame_count) / _FRAMES_A_SAMPLE).astype(int)
-            ]
-    samples = event + OFFSETS * clip.fps
-    frames = np.arange(max(0, round(samples[0])), min(clip.frame_count, round(samples[-1]) + 1))
-    touch = [Marker(event, item["label"] or "Event")]
-    measures = (
-        []
-        if window is None
-        else [("Ball height", "m", ball_heights(window)), ("Ball speed", "m/s", ball_speeds(window))]
-    )
-    curves = [
-        Curve(title, {title: np.interp(frames, samples, values[0])}, unit=unit, start=int(frames[0]), markers=touch)
-        for title, unit, values in measures
-        if np.isfinite(values).any()
-    ]
-    cue = Cue(int(frames[0]), play=True, loop=(int(frames[0]), int(frames[-1]) + 1))
-    show_player(
-        workspace(), clip, layers, key=_PLAYER, cue=cue, pitch=True, graph="roles", footage=footage, markers=touch,
-        curves=curves, actions=STEPS, listen=False, height=300,
-    )  # fmt: skip
+        name = f"{stored.id}-{set_revision(workspace(), stored)}-{windows.items['id'].hash()[0]}"
+        clip = Clip(id=name, name=item["id"], fps=_FPS, frame_count=len(_SAMPLE_OF_FRAME), simulated=stored.simulated)
+        _play_samples(clip, window, windows.frames(only)[0] if item["has_frames"] else None, measures)
     if stored.run:
-        moment_link("Open this moment on the match page", Moment(clip=clip.id, run=stored.run, frame=event), "match")
+        moment = Moment(clip=workspace().run(stored.run).clip, run=stored.run, frame=item["frame"])
+        moment_link("Open this moment on the match page", moment, "match")
+
+
+def _play_samples(clip: Clip, window: Windows, frames: np.ndarray | None, measures: _Measures) -> None:
+    tracks, roster = as_tracks(window, _FRAMES_A_SAMPLE)
+    touch = [Marker(EVENT_SAMPLE * _FRAMES_A_SAMPLE, "The event")]
+    curves = [
+        Curve(
+            title,
+            {title: np.interp(_SAMPLE_OF_FRAME, range(SAMPLES), values[0])},
+            unit=unit,
+            markers=touch,
+            limits=(0, max(3, np.ceil(np.nanmax(values)))),
+        )
+        for (title, unit), values in measures.items()
+    ]
+    layers = [Layer(tracks, "Players", key=clip.id, roster=roster)] if len(tracks) else []
+    footage = None if frames is None else frames[:, :, _WIDE][np.rint(_SAMPLE_OF_FRAME).astype(int)]
+    _show(clip, layers, 0, clip.frame_count, footage=footage, markers=touch, curves=curves)
+
+
+def _play_footage(run: Run, event: int, measures: _Measures) -> None:
+    """A library clip plays in full quality. Its timeline is too long for the curves, so they get charts of their own."""
+    clip = workspace().clip(run.clip)
+    start, stop = (round(event + seconds * clip.fps) for seconds in OFFSETS[[0, -1]])
+    _show(clip, [Layer(run)], max(0, start), min(stop + 1, clip.frame_count), markers=[Marker(event, "The event")])
+    with st.container(horizontal=True, wrap=False):
+        for (title, unit), values in measures.items():
+            show_chart(course_figure({title: values}, f"{title} ({unit})"), f"window-{title}")
+
+
+def _show(clip: Clip, layers: list[Layer], start: int, stop: int, **extras: Any) -> None:
+    cue = Cue(start, play=True, loop=(start, stop))
+    show_player(
+        workspace(),
+        clip,
+        layers,
+        key=_PLAYER,
+        cue=cue,
+        pitch=True,
+        graph="roles",
+        actions=STEPS,
+        listen=False,
+        height=300,
+        **extras,
+    )
 
 
 def _probabilities(stored: ActivitySet, item: dict) -> None:

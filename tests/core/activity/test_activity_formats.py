@@ -61,7 +61,7 @@ def test_full_rate_clips_are_sampled_and_other_lengths_refused(root):
     clip_table(rows=144).write_parquet(root / "test" / "clip_000000.parquet")
     clip_table(rows=15).write_parquet(root / "test" / "clip_000001.parquet")
     assert open_dataset(root).positions(FIRST).positions[0, :3, 0, 0].tolist() == [0, 18, 36]
-    with pytest.raises(InputError, match="clip_000001.parquet: a clip has 16 rows"):
+    with pytest.raises(InputError, match=r"clip_000001\.parquet: a clip has 16 rows"):
         open_dataset(root).all_positions()
 
 
