@@ -18,7 +18,7 @@ from touchline.core.domain.tracks import BOX
 from touchline.core.domain.visibility import labels_of
 from touchline.core.metrics.mot import Matching, Outcome, Tally
 from touchline.core.metrics.mot.attributes import ATTRIBUTES, BOX_BREAKDOWNS
-from touchline.core.metrics.mot.errors import episodes, is_a, not_in
+from touchline.core.metrics.mot.errors import SAME_SWITCH_FRAMES, episodes, is_a, not_in
 from touchline.core.metrics.mot.protocol import PEOPLE
 from touchline.core.workspace.scores import UNKNOWN, RunScore, cell_of, run_score
 from touchline.core.workspace.store import Workspace
@@ -121,10 +121,6 @@ def tag_breakdowns(scores: Iterable[RunScore]) -> list[str]:
     return sorted({TAG + label for score in scores for label in _labels(score)})
 
 
-def breakdown_title(by: str) -> str:
-    return BREAKDOWNS.get(by) or by.removeprefix(TAG)
-
-
 def breakdown(scores: Iterable[RunScore], by: str) -> list[Cell]:
     """The cells' tallies add up to the total, and each cell's scores are worked out from its own."""
     parts: dict[tuple[str, str], list[Tally]] = defaultdict(list)
@@ -157,9 +153,9 @@ def in_cell(errors: pl.DataFrame, scores: Iterable[RunScore], by: str, key: str)
 
 
 def worst_moments(errors: pl.DataFrame) -> pl.DataFrame:
-    """Episodes: the switches in order of time, then the longest misses and false boxes first."""
-    switch = is_a(Outcome.SWITCH)
-    return episodes(errors).sort(~switch, -pl.col("boxes").cast(pl.Int64), "run", "frame", maintain_order=True)
+    """Episodes: switches, then misses and false boxes, each with the longest-lasting first."""
+    lasting = pl.coalesce("kept", "boxes").cast(pl.Int64)
+    return episodes(errors).sort(~is_a(Outcome.SWITCH), -lasting, maintain_order=True)
 
 
 def moments_table(moments: pl.DataFrame, scores: Iterable[RunScore]) -> pl.DataFrame:
@@ -180,6 +176,7 @@ def moments_table(moments: pl.DataFrame, scores: Iterable[RunScore]) -> pl.DataF
             pl.col("before_id").alias("old_id"),
             pl.col("partner").alias("new_id"),
             "cause",
+            pl.col("kept").alias("new_id_frames"),
             *BOX,
             *BOX_BREAKDOWNS,
         )
@@ -214,19 +211,18 @@ class _Keyed:
 
 @lru_cache(maxsize=6)
 def _errors(keyed: _Keyed) -> pl.DataFrame:
-    return _with_runs(keyed.scores, [score.errors() for score in keyed.scores])
+    ids, tables = [score.run.id for score in keyed.scores], [score.errors() for score in keyed.scores]
+    places = np.repeat(np.arange(len(ids)), [table.height for table in tables])
+    return pl.concat(tables, rechunk=True).with_columns(run=pl.Series(ids, dtype=pl.Enum(ids)).gather(places))
 
 
 @lru_cache(maxsize=4)
 def _only_in(own: _Keyed, others: _Keyed) -> pl.DataFrame:
-    pairs = zip(own.scores, others.scores, strict=True)
-    return _with_runs(own.scores, [not_in(a.errors(), b.errors(), a.matching, a.clip.fps) for a, b in pairs])
-
-
-def _with_runs(scores: Sequence[RunScore], tables: list[pl.DataFrame]) -> pl.DataFrame:
-    ids = [score.run.id for score in scores]
-    places = np.repeat(np.arange(len(ids)), [table.height for table in tables])
-    return pl.concat(tables, rechunk=True).with_columns(run=pl.Series(ids, dtype=pl.Enum(ids)).gather(places))
+    # The clips are laid end to end, so that hundreds are compared in one pass.
+    starts = np.cumsum([0, *(score.clip.frame_count + SAME_SWITCH_FRAMES for score in own.scores)], dtype=np.int32)
+    start = pl.lit(pl.Series(starts)).gather(pl.col("run").to_physical())
+    sides = (_errors(keyed).with_columns(pl.col("frame") + start) for keyed in (own, others))
+    return not_in(*sides).with_columns(pl.col("frame") - start)
 
 
 def _scorable(scores: Iterable[RunScore]) -> list[RunScore]:

@@ -28,7 +28,7 @@ from touchline.core.workspace.views import load_tracks, revision
 
 UNKNOWN = "unknown"
 """The cell of the boxes that have no value in a breakdown."""
-_VERSION = 1
+_VERSION = 2
 _SUMMARY, _ERRORS, _MATCHES = "summary.json", "errors.parquet", "matches.parquet"
 
 
@@ -124,7 +124,7 @@ class RunScore:
 
     def outcomes(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         """`errors.drawn_outcomes` of the true boxes and of the predicted ones."""
-        return _outcomes(self._made(_MATCHES), self.clip.fps)
+        return _outcomes(self._made(_MATCHES))
 
     def compared(self) -> Comparison:
         return comparison(*self._sides(), Matching.IOU, self.truth.labels_referees)
@@ -157,7 +157,8 @@ class RunScore:
         given = *self._sides(), self.matching, self.truth.labels_referees
         evaluation = score_people(*given) if self.subject == PEOPLE else score_class(*given, self.subject)
         table = with_attributes(evaluation.scored.table, (self.clip.width, self.clip.height), self.clip.fps)
-        shown = table.select("frame", "track", "true", "outcome", "partner", "similarity", *BOX, *BOX_BREAKDOWNS)
+        drawn = drawn_outcomes(table, self.clip.fps)
+        shown = table.select("frame", "track", "true", "outcome", "partner", "similarity", *BOX, *BOX_BREAKDOWNS, drawn)
         for name, rows in ((_ERRORS, error_rows(table, self.clip.fps)), (_MATCHES, shown)):
             with atomic_path(self._path(name)) as partial:
                 rows.write_parquet(partial, compression="lz4")
@@ -226,6 +227,7 @@ def _read_summary(path: Path) -> Stored:
 
 
 @lru_cache(maxsize=4)
-def _outcomes(path: Path, fps: float) -> tuple[pl.DataFrame, pl.DataFrame]:
-    columns = ["frame", "track", "true", "outcome", "partner"]
-    return drawn_outcomes(pl.read_parquet(path, columns=columns, glob=False), fps)
+def _outcomes(path: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+    rows = pl.scan_parquet(path, glob=False).select("frame", "track", "true", outcome="drawn").collect()
+    true_boxes = int(rows.drop_in_place("true").sum())
+    return rows[:true_boxes], rows[true_boxes:]

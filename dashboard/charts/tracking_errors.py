@@ -17,6 +17,7 @@ from touchline.dashboard.charts.theme import label, series_colour, styled
 _IDENTITIES = ("#3B7DB5", "#8FC7BB", "#5A5FB0", "#A5C4E4", "#2A8C82", "#B3ACDF", "#44607A", "#6DB3D0")
 _NAMES = {Outcome.SWITCH: "ID switch", Outcome.MISS: "Missed", Outcome.FALSE: "False box"}
 _ROW_PIXELS = 21
+_PANORAMA = 2.2
 
 
 def identity_timeline(
@@ -106,7 +107,7 @@ def error_map(moments: pl.DataFrame, clip: Clip, picture: str | None) -> go.Figu
             mode="markers",
             marker={
                 "symbol": "diamond" if outcome is Outcome.SWITCH else "circle",
-                "size": 9 if outcome is Outcome.SWITCH else np.clip(4 + np.sqrt(part["boxes"].to_numpy()), 0, 18),
+                "size": 8 if outcome is Outcome.SWITCH else np.clip(3 + np.sqrt(part["boxes"].to_numpy()), 0, 14),
                 "color": palette.OUTCOMES[outcome],
                 "opacity": 0.9,
                 "line": {"color": "rgba(0,0,0,0.6)", "width": 0.7},
@@ -115,12 +116,19 @@ def error_map(moments: pl.DataFrame, clip: Clip, picture: str | None) -> go.Figu
             hovertemplate=f"{_NAMES[outcome]} at %{{customdata[2]:.1f}} s<extra></extra>",
         )
     width, height = clip.width or 1, clip.height or 1
-    styled(figure, min(520, 70 + round(760 * height / width))).update_layout(legend_itemsizing="constant")
+    # Play fills a thin band in the middle of a panorama, so the chart shows only the part with errors.
+    left, right = 0.0, float(width)
+    if width > _PANORAMA * height and not moments.is_empty():
+        left, right = moments.select(pl.col("left").min(), right=(pl.col("left") + pl.col("width")).max()).row(0)
+        spare = max(0.02 * width, (_PANORAMA * height - right + left) / 2)
+        left, right = max(0, left - spare), min(width, right + spare)
+    styled(figure, min(520, 60 + round(760 * height / max(1, right - left))))
+    figure.update_layout(legend_itemsizing="constant")
     figure.add_shape(type="rect", x0=0, y0=0, x1=width, y1=height, line={"color": palette.REFEREE, "width": 1})
     if picture:
         place = {"xref": "x", "yref": "y", "x": 0, "y": 0, "sizex": width, "sizey": height}
         figure.add_layout_image(place, source=picture, sizing="stretch", layer="below", opacity=0.75)
-    figure.update_xaxes(range=[0, width], visible=False, constrain="domain")
+    figure.update_xaxes(range=[left, right], visible=False, constrain="domain")
     return figure.update_yaxes(range=[height, 0], visible=False, scaleanchor="x", constrain="domain")
 
 

@@ -68,7 +68,7 @@ with figures:
     sections = {
         "Breakdowns": lambda: breakdowns.show_breakdowns(study, focus),
         "Identities": lambda: views.show_timeline(study),
-        "On the image": lambda: views.show_places(study),
+        "On the image": lambda: views.show_places(study, focus),
         "Compare": lambda: breakdowns.show_comparison(study, focus),
         "Classes and curves": lambda: views.show_details(study, focus),
         "Detection": lambda: views.show_detection(study, focus),

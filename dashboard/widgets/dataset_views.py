@@ -144,7 +144,7 @@ def show_appearance(clips: Sequence[Labelled]) -> None:
     show_chart(appearance_map(shown, colours), "appearance", clicked)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            f"A t-SNE of people in every {APPEARANCE_STEP}th of the first {APPEARANCE_FRAMES} frames. Click a point for "
+            f"A t-SNE of people in every {APPEARANCE_STEP}th of the first {APPEARANCE_FRAMES} frames. A point opens "
             "its crop. The features are colours, not the paper's re-identification network, so the distances differ."
         )
         csv_download(lambda: shown.select("about", "frame", "track", "team", "x", "y"), "appearance")

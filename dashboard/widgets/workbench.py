@@ -16,6 +16,7 @@ FRAMES_WITHOUT_A_JOB = 8_000
 """About a second's work."""
 LIST_HEIGHT = "max(210px, 100vh - 690px)"
 """What is left of the window under the player."""
+_SIMULATED = "simulated"
 _STICKY = """<style>
 [data-testid="stColumn"]:has(.st-key-stays-in-sight) { position: sticky; top: 4.3rem; align-self: flex-start; }
 </style>"""
@@ -26,11 +27,13 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def pick_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
-    """Real clips or simulated ones, never both. A link that names a clip starts with that one alone."""
-    if linked := next((clip for clip in clips if clip.id == st.query_params.get("clip")), None):
-        del st.query_params["clip"]
-        st.session_state[f"{key}-source"] = "Simulated" if linked.simulated else "Real"
-        st.session_state[f"{key}-clips"] = [linked.id]
+    """Real clips or simulated ones, never both. The choice is kept in the URL; a link may name one `clip`."""
+    asked = st.query_params.pop("clip", "") or st.query_params.get("clips", "")
+    if asked and asked != st.session_state.get(f"{key}-url"):
+        linked = [clip for clip in clips if clip.id in asked.split(",")]
+        simulated = asked == _SIMULATED or any(clip.simulated for clip in linked)
+        st.session_state[f"{key}-source"] = "Simulated" if simulated else "Real"
+        st.session_state[f"{key}-clips"] = [clip.id for clip in linked]
     with st.popover("Choose clips", icon=":material/filter_list:"):
         source = "Simulated" if clips[0].simulated else "Real"
         if len({clip.simulated for clip in clips}) > 1:
@@ -43,6 +46,11 @@ def pick_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
         titles = distinct({clip.id: clip.title for clip in offered})
         st.session_state[f"{key}-clips"] = [each for each in st.session_state.get(f"{key}-clips", []) if each in titles]
         ids = st.multiselect("Clips", titles, format_func=titles.get, placeholder="All", key=f"{key}-clips", width=560)
+    st.session_state[f"{key}-url"] = url = ",".join(ids) or (_SIMULATED if source == "Simulated" else "")
+    if not url:
+        st.query_params.pop("clips", None)
+    elif url != st.query_params.get("clips"):
+        st.query_params["clips"] = url
     return [clip for clip in offered if not ids or clip.id in ids]
 
 
@@ -63,4 +71,4 @@ def figures_and_player() -> tuple[DeltaGenerator, DeltaGenerator]:
     """Two columns. The second does not scroll away."""
     st.html(_STICKY)
     figures, beside = st.columns([11, 9], gap="medium")
-    return figures, beside.container(key="stays-in-sight", gap="xsmall")
+    return figures.container(gap="xsmall"), beside.container(key="stays-in-sight", gap="xsmall")

@@ -67,11 +67,9 @@ def _agreement(folder: Path, described: dict[str, Any]) -> dict[str, Any]:
         for summary in [tally.summary()]
         for name, value in metrics.items()
     ]
-    return {
-        "values": len(compared),
-        "wrong counts": sum(ours != value for ours, value in compared if isinstance(ours, int)),
-        "largest difference": f"{max(abs(ours - 100 * value) for ours, value in compared if isinstance(ours, float)):.0e}",
-    }
+    largest = max(abs(ours - 100 * value) for ours, value in compared if isinstance(ours, float))
+    wrong = sum(ours != value for ours, value in compared if isinstance(ours, int))
+    return {"values": len(compared), "wrong counts": wrong, "largest difference": f"{largest:.0e}"}
 
 
 def _speed(folder: Path, described: dict[str, Any]) -> dict[str, Any]:

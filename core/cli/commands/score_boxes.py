@@ -75,7 +75,7 @@ def mot(
         )
     else:
         apart = {f"  {name} apart": row for name, row in classes.items()}
-        print_scores(f"People, by {Matching(match).label}", sequences | {"Combined": combined} | apart, HEADLINE)
+        print_scores(f"{Matching(match).label}, people", sequences | {"Combined": combined} | apart, HEADLINE)
 
 
 @score.command()
@@ -106,7 +106,7 @@ def detection(
         print_json({"combined": scores.summary, "sequences": sequences, "classes": classes, "notes": scores.notes})
     else:
         apart = {f"  {name} apart": each.summary for name, each in list(scores.classes.items())[1:]}
-        print_scores("People, by IoU matching", sequences | {"Combined": scores.summary} | apart, scores.summary)
+        print_scores("IoU matching, people", sequences | {"Combined": scores.summary} | apart, scores.summary)
 
 
 def _reading(

@@ -1,6 +1,9 @@
 """Why a prediction may fit its labels badly for reasons other than its tracking. Advice never changes a score."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy.spatial import KDTree
 
 from touchline.core.domain.tracks import Tracks
 from touchline.core.metrics.mot.assign import best_matches
@@ -9,7 +12,8 @@ from touchline.core.metrics.mot.pairs import THRESHOLD, Boxes, Matching, Pairs, 
 _SAMPLED_FRAMES = 40
 _WELL_CENTRED = 0.75
 _POOR_RECALL = 0.5
-_OFFSETS = [*range(-30, 0), *range(1, 31)]
+_CLEARLY_BETTER = 1.3
+_OFFSETS = (-3, -2, -1, 1, 2, 3)
 _RATES = (2, 1 / 2, 30 / 25, 25 / 30, 60 / 25, 25 / 60)
 
 
@@ -69,20 +73,29 @@ def _explanation(whole: Boxes, predicted: Boxes, spans: str, offset: int) -> str
         moved = Boxes(frames.round().clip(0).astype(np.intp), true.track, true.corners * scale)
         return _matches(moved, _in_frames(predicted, moved.frame), Matching.CENTRE).similarity.sum() / wanted
 
-    as_given = fit()
+    if (as_given := fit()) * _CLEARLY_BETTER > 1:
+        return None
     stretch = np.tile(np.quantile(predicted.centres, 0.9, axis=1) / np.quantile(whole.centres, 0.9, axis=1).clip(1), 2)
     trials = {
         f"It fits with an offset of {offset + shift} frames.": fit(true.frame - shift)
-        for shift in {*_OFFSETS, int(whole.frame[0] - predicted.frame[0]), int(whole.frame[-1] - predicted.frame[-1])}
+        for shift in {*_OFFSETS, *_likely_shifts(whole, predicted)}
     }
     trials |= {f"It fits at {rate:.2g} times the labels' frame rate.": fit(true.frame * rate) for rate in _RATES}
     trials[f"It fits an image {stretch[0]:.2g} times the size of the labels'."] = fit(scale=stretch[:, None])
     best = max(trials, key=trials.__getitem__)
-    if trials[best] > max(0.4, 1.3 * as_given):
+    if trials[best] > max(0.4, _CLEARLY_BETTER * as_given):
         return f"Few predicted boxes lie on a true one. {best} {spans}"
     if as_given < 0.25:
         return f"Few predicted boxes lie on a true one: the labels may be of another clip or camera. {spans}"
     return None
+
+
+def _likely_shifts(true: Boxes, predicted: Boxes) -> Iterator[int]:
+    """For a few predicted frames, how far away the labelled frame is in which people stand most alike."""
+    reach = np.hypot(*true.sizes).clip(1)
+    for frame in np.quantile(predicted.frame, [0.1, 0.3, 0.5, 0.7, 0.9], method="nearest"):
+        away, _ = KDTree(predicted.centres[:, predicted.frame == frame].T).query(true.centres.T)
+        yield int(np.bincount(true.frame, (1 - away / reach).clip(0)).argmax() - frame)
 
 
 def _sample(boxes: Boxes) -> Boxes:

@@ -91,13 +91,18 @@ def _surroundings(rows: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     true = boxes.take(rows["true"].to_numpy())  # the true rows come first, so they keep their numbers
 
     own, other = touching(boxes, true)
-    own, other = own[own != other], other[own != other]
+    shares = shared_areas(boxes, own, true, other) / np.maximum(boxes.areas[own], EPSILON)
+    # A false box that lies on somebody is most likely a poor box of that person, who does not occlude it.
+    person = np.arange(len(boxes))
+    on_somebody = np.flatnonzero((own >= len(true)) & (shares >= OCCLUDED_SHARE))
+    best_last = on_somebody[np.argsort(shares[on_somebody], kind="stable")]
+    person[own[best_last]] = other[best_last]
     covered = np.zeros(len(boxes), np.float32)
-    np.maximum.at(covered, own, shared_areas(boxes, own, true, other) / np.maximum(boxes.areas[own], EPSILON))
+    np.maximum.at(covered, own, shares * (person[own] != other))
 
     reach = CROWD_REACH * boxes.sizes.max(axis=0)
     own, other = touching(boxes.around(reach), true.around(0))
-    near = (own != other) & (distances(boxes, own, true, other) <= reach[own])
+    near = (person[own] != other) & (distances(boxes, own, true, other) <= reach[own])
     return covered, np.bincount(own[near], minlength=len(boxes))
 
 

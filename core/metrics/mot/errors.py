@@ -1,17 +1,19 @@
 """The errors in a match table: ID switches with their likely cause, and misses and false boxes in episodes."""
 
+from collections import deque
 from enum import StrEnum
 
 import numpy as np
 import polars as pl
 
 from touchline.core.domain.tracks import BOX
+from touchline.core.metrics.mot.assign import best_matches
 from touchline.core.metrics.mot.attributes import BOX_BREAKDOWNS
-from touchline.core.metrics.mot.match import OUTCOME, Outcome
+from touchline.core.metrics.mot.match import Outcome
 from touchline.core.metrics.mot.pairs import Boxes, Matching, similar_pairs
 
 EPISODE_GAP_SECONDS = 0.2
-SAME_SWITCH_SECONDS = 1.0
+SAME_SWITCH_FRAMES = 30
 _RECENT_SECONDS = 2.0
 _HELD_SECONDS = 0.6
 
@@ -38,7 +40,8 @@ def error_rows(table: pl.DataFrame, fps: float) -> pl.DataFrame:
     """A row for each miss, false box and switch of a match table with attributes, numbered by `episode`.
 
     `track` is the true track, or the predicted one on a false box. A switch also has the new ID (`partner`), the old
-    one (`before_id`), the frame and box of the last match before it, its `cause`, and the `other` player in a swap.
+    one (`before_id`), the frame and box of the last match before it, its `cause`, the `other` player in a swap,
+    and for how many frames the new ID is `kept`.
     """
     rows = table.filter(~is_a(Outcome.MATCH)).select(
         "frame", "track", "outcome", *BOX, *BOX_BREAKDOWNS, "partner", "previous_row"
@@ -62,26 +65,29 @@ def episodes(errors: pl.DataFrame) -> pl.DataFrame:
     return errors[spans["row"]].hstack(spans.select("stop", "boxes"))
 
 
-def not_in(errors: pl.DataFrame, others: pl.DataFrame, matching: Matching, fps: float) -> pl.DataFrame:
-    """The errors of one run that another run on the same clip does not make."""
+def not_in(errors: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """The errors of one run that another run on the same clip does not make.
+
+    Shared errors pair off one to one, so the errors fixed less those introduced are the change in the count.
+    """
     misses = errors.filter(is_a(Outcome.MISS)).join(
         others.filter(is_a(Outcome.MISS)), on=["frame", "track"], how="anti", maintain_order="left"
     )
 
-    own, other = (rows.filter(is_a(Outcome.SWITCH)).sort("frame") for rows in (errors, others))
-    nearest = own.join_asof(
-        other.select("frame", "track", shared=True),
-        on="frame",
-        by="track",
-        strategy="nearest",
-        tolerance=round(SAME_SWITCH_SECONDS * fps),
-        check_sortedness=False,
-    )
-    switches = own.filter(nearest["shared"].is_null())
+    own, other = (rows.filter(is_a(Outcome.SWITCH)).sort("track", "frame") for rows in (errors, others))
+    waiting, alone = deque(other.select("track", "frame").rows()), []
+    for track, frame in own.select("track", "frame").rows():
+        while waiting and waiting[0] < (track, frame - SAME_SWITCH_FRAMES):
+            waiting.popleft()
+        alone.append(not waiting or waiting[0] > (track, frame + SAME_SWITCH_FRAMES))
+        if not alone[-1]:
+            waiting.popleft()
+    switches = own.filter(pl.Series(alone, dtype=pl.Boolean))
 
     own, other = (rows.filter(is_a(Outcome.FALSE)).sort("frame") for rows in (errors, others))
-    shared = np.zeros(own.height, bool)
-    shared[similar_pairs(Boxes.of_table(own), Boxes.of_table(other), matching).close().truth] = True
+    sides = Boxes.of_table(own), Boxes.of_table(other)
+    pairs, shared = similar_pairs(*sides, Matching.IOU).close(), np.zeros(own.height, bool)
+    shared[best_matches(*sides, pairs, pairs.similarity).truth] = True
     return pl.concat([switches, misses, own.filter(~shared)])
 
 
@@ -99,33 +105,24 @@ def identity_spans(table: pl.DataFrame, stride: int = 1) -> pl.DataFrame:
     )
 
 
-def drawn_outcomes(table: pl.DataFrame, fps: float) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The true and the predicted boxes' outcomes. A switch is held on both, since one frame is too brief to see."""
-    held = (
-        table.filter(is_a(Outcome.SWITCH))
-        .select(
-            "track",
-            "partner",
-            frame=pl.int_ranges("frame", pl.col("frame") + round(_HELD_SECONDS * fps) + 1, dtype=pl.Int32),
-        )
-        .explode("frame")
-        .unique()
+def drawn_outcomes(table: pl.DataFrame, fps: float) -> pl.Series:
+    """Each row's outcome as it is drawn. A switch is held on both boxes, since one frame is too brief to see."""
+    frames = pl.int_ranges("frame", pl.col("frame") + round(_HELD_SECONDS * fps) + 1, dtype=pl.Int32)
+    held = table.filter(is_a(Outcome.SWITCH)).select("track", "partner", frame=frames).explode("frame")
+    rows = table.with_row_index("row").filter("true").select("row", "partner_row", *held.columns)
+    rows = rows.join(held, held.columns, "semi")
+    return (
+        table["outcome"].alias("drawn").scatter(pl.concat([rows["row"], rows["partner_row"].cast(pl.UInt32)]), "switch")
     )
-
-    def side(rows: pl.DataFrame, marked: pl.DataFrame) -> pl.DataFrame:
-        joined = rows.join(marked.with_columns(held=True), ["frame", "track", "partner"], "left", maintain_order="left")
-        switch = pl.lit(Outcome.SWITCH.value, OUTCOME)
-        return joined.select("frame", "track", outcome=pl.when("held").then(switch).otherwise("outcome"))
-
-    swapped = held.rename({"track": "partner", "partner": "track"})
-    return side(table.filter("true"), held), side(table.filter(~pl.col("true")), swapped)
 
 
 def _explained(table: pl.DataFrame, switches: pl.DataFrame, fps: float) -> pl.DataFrame:
     before = table.select(pl.col("partner").alias("before_id"), pl.col("frame", *BOX).name.prefix("before_"))[
         switches["previous_row"]
     ]
-    switches = switches.hstack(before)
+    ends = table.filter("true").group_by("track").agg(end=pl.col("frame").max() + 1)
+    kept = pl.col("frame").shift(-1).over("track").fill_null(pl.col("end")) - pl.col("frame")
+    switches = switches.hstack(before).join(ends, "track", maintain_order="left").with_columns(kept=kept).drop("end")
     predicted = table.filter(~pl.col("true")).select(id="track", at="frame", follows="partner")
 
     def last_box(boxes: pl.DataFrame, track: str, frame: pl.Expr, within: int | None = None) -> pl.DataFrame:

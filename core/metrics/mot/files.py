@@ -137,6 +137,9 @@ def aligned(results: ResultSet, folder: Path, reading: Reading, notes: Notes, pr
             truth.tracks.between(*span),
             moved.between(*span) if reading.frames else moved.between(0, 2**31 - 1),
         )
+        if len(moved) and not len(kept):
+            cause = "none of its frames is among those scored. If it starts at the first of them, pass --offset "
+            raise InputError(path or folder, f"{cause}{max(first, truth.first_frame) - prediction.first_frame}.")
         if len(kept) < len(moved):
             notes.add(name, f"{len(moved) - len(kept):,} predicted boxes outside the scored frames are left out.")
         if not len(labels):

@@ -26,7 +26,7 @@ class Matching(StrEnum):
 
     @property
     def label(self) -> str:
-        return "IoU matching" if self is Matching.IOU else "centre matching"
+        return "IoU matching" if self is Matching.IOU else "Centre matching"
 
 
 @dataclass(frozen=True)

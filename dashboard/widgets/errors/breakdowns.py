@@ -19,6 +19,7 @@ from touchline.dashboard.widgets.workbench import counted
 _COLUMNS = ("GT_Dets", "HOTA", "MOTA", "IDF1", "IDSW", "FN", "FP")
 _DIFFICULTY, _DEGRADED = "Difficulty", "Degraded video"
 _TINT = "Click a number for its moments. A stronger tint means more errors for each true box."
+_FALSE_BOXES = "A box's length is its longer side. False boxes are judged alike, apart from the person they lie on."
 _GAINS = "Click a green gain for the errors fixed, or a red loss for those introduced."
 
 
@@ -147,6 +148,4 @@ def _rules(name: str) -> None:
     if name == _DIFFICULTY:
         with st.expander("Thresholds", type="compact"):
             rules = [f"**{each.label}.** {each.rule}" for each in ATTRIBUTES.values()]
-            st.caption(
-                "  \n".join([*rules, "A box's length is its longer side. A false box is judged by the same rules."])
-            )
+            st.caption("  \n".join([*rules, _FALSE_BOXES]))

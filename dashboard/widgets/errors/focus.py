@@ -24,7 +24,7 @@ _CHOICES = {"match": list(Matching), "subject": list(CLASSES), "show": list(Outc
 @dataclass(frozen=True)
 class Focus:
     tracker: str = ""
-    match: str = Matching.IOU
+    match: str = Matching.IOU.value
     subject: str = PEOPLE
     versus: str = ""
     change: str = ""
@@ -70,7 +70,7 @@ class Study:
         return self.entry.scores or self.entry.degraded
 
     def rivals(self) -> dict[str, Entry]:
-        return {other.name: other for other in self.entries if other is not self.entry and other.scores}
+        return {other.name: other for other in leaderboard.ranked(self.entries) if other is not self.entry}
 
 
 @dataclass(frozen=True, eq=False)

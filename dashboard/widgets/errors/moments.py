@@ -122,17 +122,22 @@ def _layers(score: RunScore, other: RunScore | None) -> list[Layer]:
     return layers + ([Layer(other.run, colour=palette.TEAMS[0])] if other else [])
 
 
+def _duration(frames: int, fps: float) -> str:
+    return counted(frames, "frame") if frames < fps else f"{frames / fps:.1f} s"
+
+
 def _card(episode: Episode, score: RunScore, name_clip: bool) -> Card:
     clip, outcome, track = score.clip, episode["outcome"], episode["track"]
     colour = palette.OUTCOMES[outcome]
     crops = [(episode["frame"], BOX, colour, "")]
-    length = f"{counted(episode['boxes'], 'frame')}"
+    length = counted(episode["boxes"], "frame")
     if outcome == Outcome.SWITCH:
         crops = [(episode["before_frame"], BEFORE_BOX, palette.OUTCOMES["match"], "before"), (*crops[0][:3], "after")]
         title = episode["cause"]
         what = f"Track {track}: ID {episode['before_id']} became {episode['partner']}"
+        what += f" for {_duration(episode['kept'], clip.fps)}"
         if (gap := episode["frame"] - episode["before_frame"] - 1) > 0:
-            what += f" after {counted(gap, 'frame')}"
+            what += f", after {_duration(gap, clip.fps)} lost"
     elif outcome == Outcome.MISS:
         title, what = f"Missed for {length}", f"Track {track}"
     else:

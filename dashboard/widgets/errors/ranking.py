@@ -64,14 +64,14 @@ def show_remarks(study: Study) -> None:
         notes.add(score.clip.name, *score.truth.notes, *(note for note in score.notes if "referee boxes" not in note))
     if lacking := study.entry.lacking(study.clips):
         notes.add(study.entry.name, f"No score on {listed([clip.name for clip in lacking])}.")
-    advice = Notes()
-    for score in study.scores:
-        advice.add(score.clip.name, score.stored.centre_advice)
-    if advice.about:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            others = f" So do those of {counted(len(advice.about) - 1, 'other clip')}." if len(advice.about) > 1 else ""
-            st.info(plain(advice.lines()[0] + others))
-            st.button("Match by centres", on_click=look_at, kwargs={"match": Matching.CENTRE})
+    if loose := [score for score in study.scores if score.stored.centre_advice]:
+        with st.container(horizontal=True, vertical_alignment="center", border=True, wrap=False):
+            st.markdown(
+                f":material/lightbulb: In {counted(len(loose), 'clip')} the boxes sit on the labels but differ in size, "
+                "which IoU punishes.",
+                help=plain(f"{loose[0].clip.name}: {loose[0].stored.centre_advice}"),
+            )
+            st.button("Match by centres", type="primary", on_click=look_at, kwargs={"match": Matching.CENTRE})
     for line in warnings.lines()[:_NOTES_IN_SIGHT]:
         st.warning(plain(line), icon=":material/warning:")
     for line in notes.lines()[:_NOTES_IN_SIGHT]:

@@ -42,7 +42,7 @@ def show_timeline(study: Study) -> None:
         score.matches().filter("true", within).collect(), math.ceil((stop - start) / _TIMELINE_STEPS)
     )
     errors = score.errors().filter(pl.col("outcome") != Outcome.FALSE.value)
-    tracks = spans["track"].value_counts(sort=True)["track"]
+    tracks = spans["track"].value_counts().sort("count", "track", descending=[True, False])["track"]
     players = roster(workspace(), score.truth)
     names = {t: player_label(t, players[t]) if t in players else str(t) for t in sorted(tracks[:_MOST_ROWS])}
     names = {t: name if name.endswith(str(t)) else f"{name} · {t}" for t, name in names.items()}
@@ -70,16 +70,18 @@ def show_timeline(study: Study) -> None:
         csv_download(lambda: identity_spans(score.matches().filter("true").collect()).select(**renamed), "timeline")
 
 
-def show_places(study: Study) -> None:
+def show_places(study: Study, focus: Focus) -> None:
     score = _pick_score(study)
     clip, moments = score.clip, episodes(score.errors())
+    if focus.show:
+        moments = moments.filter(outcome=focus.show)
     longest = moments.filter(pl.col("boxes").rank("ordinal", descending=True).over("outcome") <= _MOST_MARKS)
     usable = clip.source and not source_problem(workspace(), clip)
-    picture = f"{footage_url(clip.id)}/stills/{score.frames[0]}.jpg?width=1280" if usable else None
+    picture = f"{footage_url(clip.id)}/stills/{score.frames[0]}.jpg?width=2400" if usable else None
     show_chart(
         charts.error_map(longest, clip, picture),
         "places",
-        lambda point: look_at(by="clip", cell=clip.id, moment=f"{score.run.id}:{int(point[0])}"),
+        lambda point: look_at(by="clip", cell=clip.id, show=focus.show, moment=f"{score.run.id}:{int(point[0])}"),
     )
     capped = f" The {_MOST_MARKS} longest of each kind are shown." if longest.height < moments.height else ""
     st.caption(f"Each mark is where an error begins, and a larger one lasts longer. Click one to play it.{capped}")

@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from touchline.core.domain.tracks import Tracks
-from touchline.core.metrics.mot import Matching, score_tracks
+from touchline.core.metrics.mot import score_tracks
 from touchline.core.metrics.mot.attributes import ATTRIBUTES, with_attributes
-from touchline.core.metrics.mot.errors import Cause, episodes, error_rows, identity_spans, not_in
+from touchline.core.metrics.mot.errors import Cause, drawn_outcomes, episodes, error_rows, identity_spans, not_in
 
 FPS, SIZE = 25, (2000, 1000)
 
@@ -56,6 +56,13 @@ def test_a_switch_names_its_ids_and_its_cause(prediction, expected):
     )
 
 
+def test_a_switch_is_drawn_long_enough_to_see_on_both_boxes():
+    table = table_of(TWO, [standing(10, 500, range(20)), standing(11, 500, range(20, 40)), SECOND])
+    drawn = table.filter(drawn_outcomes(table, FPS) == "switch")
+    assert drawn.select("track", "frame").rows() == [(track, frame) for track in (1, 11) for frame in range(20, 36)]
+    assert table.filter(outcome="switch").height == 1
+
+
 def test_misses_a_few_frames_apart_are_one_episode():
     seen = [frame for frame in range(40) if frame not in (5, 6, 8, 30)]
     found = episodes(errors_of(TWO, [standing(10, 500, seen), SECOND, standing(30, 1500, range(3, 9))]))
@@ -79,7 +86,7 @@ def test_each_attribute_marks_its_own_boxes():
     ]
     table = table_of(truth, [standing(50, 205, frames, width=10.0, height=10.0)])
     marked = {name: table.filter(name)["track"].unique().sort().to_list() for name in ATTRIBUTES}
-    assert marked == {"occluded": [1, 2, 9, 50], "crowded": [3, 4, 5], "small": [6, 50], "fast": [7], "border": [8]}
+    assert marked == {"occluded": [1, 2, 9], "crowded": [3, 4, 5], "small": [6, 50], "fast": [7], "border": [8]}
 
 
 def test_a_false_box_falls_under_the_true_team_whatever_the_tracker_calls_it():
@@ -99,7 +106,7 @@ def test_errors_that_two_runs_share_are_neither_fixed_nor_introduced():
     second = errors_of(
         TWO, [standing(1, 500, range(21)), standing(2, 500, range(23, 40)), standing(9, 1502, [2]), SECOND]
     )
-    fixed, introduced = not_in(first, second, Matching.IOU, FPS), not_in(second, first, Matching.IOU, FPS)
+    fixed, introduced = not_in(first, second), not_in(second, first)
     assert fixed.filter(pl.col("track") != 2).select("outcome", "frame").rows() == [("miss", 20), ("false", 1)]
     assert fixed.filter(track=2).height == 40
     assert introduced.select("outcome", "frame").rows() == [("miss", 22)]

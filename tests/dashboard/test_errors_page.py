@@ -1,0 +1,109 @@
+import json
+import re
+
+import polars as pl
+import pytest
+from builders import numbered_video, walking_boxes
+from playwright.sync_api import expect
+
+from touchline.core.domain.clip import Origin, Run
+from touchline.core.video.source import open_video
+from touchline.core.workspace import worker
+from touchline.core.workspace.footage import add_video
+from touchline.dashboard.widgets import workbench
+
+NAME = "<b>Theirs</b> *1*"
+FRAME, TRACK = pl.col("frame"), pl.col("track")
+
+
+@pytest.fixture
+def clip(workspace, tmp_path):
+    """Track 3 is small. One tracker gives it a new ID at frame 23, and track 1 at frame 9; the other misses track 2."""
+    clip = add_video(workspace, open_video(numbered_video(tmp_path / "drill.mp4")), name="Drill")
+    truth = walking_boxes().with_columns(height=pl.when(TRACK == 3).then(30).otherwise(60))
+    restarted = ((TRACK == 3) & (FRAME >= 23)) | ((TRACK == 1) & (FRAME >= 9))
+    workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name="Ground truth"), truth)
+    workspace.add_run(
+        Run(clip=clip.id, origin=Origin.TRACKED, name="Ours"), truth.with_columns(track=TRACK + 10 * restarted)
+    )
+    workspace.add_run(Run(clip=clip.id, origin=Origin.IMPORTED, name=NAME), truth.where((TRACK != 2) | (FRAME < 5)))
+    return clip
+
+
+def components(app):
+    assert not app.exception and not app.error
+    return [json.loads(each.proto.json) for each in app.get("bidi_component")]
+
+
+def table(app, heading):
+    [found] = [data for data in components(app) if data.get("heading") == heading]
+    titles = [column["title"] for column in found["columns"]]
+    return {
+        row["label"]: {t: cell["text"] for t, cell in zip(titles, row["cells"], strict=True)} for row in found["rows"]
+    }
+
+
+def cards(app):
+    return [card["title"] for data in components(app) for card in data.get("cards", [])]
+
+
+def test_without_labels_the_pages_say_how_to_get_them(open_page):
+    assert open_page("errors").subheader[0].value == "Nothing to score yet"
+    assert open_page("datasets").subheader[0].value == "No labelled clips yet"
+
+
+def test_every_section_draws(open_page, clip):
+    app = open_page("errors")
+    assert {name: row["Switches"] for name, row in table(app, "Tracker").items()} == {"Ours": "2", NAME: "0"}
+    assert table(app, "Difficulty")["Small"]["Switches"] == "1"
+    for section in ("Identities", "On the image", "Classes and curves", "Detection"):
+        app.session_state["section"] = section
+        assert components(app.run()) and app.get("plotly_chart")
+    app.session_state["section"] = "Compare"
+    assert table(app.run(), "On 1 shared clip") == {
+        "Errors fixed": {"Switches": "0", "Misses": "35", "False": "0"},
+        "Errors introduced": {"Switches": "2", "Misses": "0", "False": "0"},
+    }
+
+
+def test_a_link_opens_its_list_of_moments(open_page, workspace, clip):
+    assert cards(open_page("errors", tracker="Ours", by="small", cell="true")) == ["Lost and restarted"]
+    assert cards(open_page("errors", tracker="Ours", versus=NAME, change="fixed")) == ["Missed for 35 frames"]
+    assert cards(open_page("errors", clip=clip.id, run=workspace.runs(clip.id)[0].id)) == ["Missed for 35 frames"]
+    assert len(cards(open_page("errors", by="player", cell="x:y", match="?", show="?", moment="?", versus="?"))) == 2
+
+
+def test_long_scoring_is_a_job(open_page, workspace, clip, monkeypatch):
+    monkeypatch.setattr(workbench, "FRAMES_WITHOUT_A_JOB", 10)
+    app = open_page("errors")
+    assert not components(app) and workspace.jobs.recent("score_runs")
+    worker.drain(workspace)
+    assert len(table(app.run(), "Tracker")) == 2
+
+
+def test_the_datasets_page_measures_appearance_in_a_job(open_page, workspace, clip):
+    app = open_page("datasets")
+    row = table(app, "Clip")["Drill"]
+    assert [row[name] for name in ("Frames", "Boxes", "Tracks", "Appearance")] == ["40", "120", "3", "–"]
+    worker.drain(workspace)
+    assert table(app.run(), "Clip")["Drill"]["Appearance"] != "–"
+    assert len(app.get("plotly_chart")) == 2
+
+
+@pytest.mark.browser
+def test_two_clicks_lead_from_a_cell_to_the_playing_switch(page, clip, dashboard):
+    page.goto(f"{dashboard.url}/errors?tracker=Ours")
+    page.get_by_role("button", name="Small, Switches: 1", exact=True).click()
+    expect(page.locator(".tl-cards button")).to_have_count(1, timeout=60_000)
+    page.get_by_role("button", name=re.compile("ID 3 became 13")).click()
+
+    player = page.locator(".tl-player")
+    for name, value in {"playing": "true", "cue-frame": "23", "track": "3"}.items():
+        expect(player).to_have_attribute(f"data-{name}", value, timeout=60_000)
+    page.locator('.tl-player[data-frame="23"]').wait_for()
+    expect(page.locator(".tl-table").first).to_contain_text(NAME)
+
+    page.get_by_role("button", name="Ours, Switches: 2").click()
+    expect(player).to_have_attribute("data-cue-frame", "9", timeout=60_000)
+    page.keyboard.press("n")
+    expect(player).to_have_attribute("data-cue-frame", "23", timeout=60_000)
