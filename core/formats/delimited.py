@@ -38,8 +38,11 @@ class Numbers:
             raise InputError(self.path, cause, int(self.lines[bad_rows.argmax()]))
 
 
-def read_numbers(path: Path, numeric_header: bool = False) -> Numbers:
-    """Read a table of numbers. With `numeric_header`, a line is a header whenever its first cell is no number."""
+def read_numbers(path: Path, numeric_header: bool = False, remarks_from: int = MAX_COLUMNS) -> Numbers:
+    """Read a table of numbers. With `numeric_header`, a line is a header whenever its first cell is no number.
+
+    From the column `remarks_from` on, counted from 0, a cell of text is read as empty.
+    """
     text = read_text(path)
     if text.count("\n") > MAX_ROWS:
         raise InputError(path, f"the file has more than {MAX_ROWS:,} rows, which is the limit.")
@@ -51,7 +54,7 @@ def read_numbers(path: Path, numeric_header: bool = False) -> Numbers:
         return Numbers(path, np.empty((0, 0)), np.empty(0, int), list(header.values()))
     first_line = text.count("\n", 0, offset) + 1
     body = _normalised(path, text[offset:], separator, first_line)
-    values = _parse(path, body, "," if separator == "," else ";", first_line)
+    values = _parse(path, body, "," if separator == "," else ";", first_line, remarks_from)
     used = ~np.isnan(values).all(axis=1)
     filled = np.flatnonzero(~np.isnan(values).all(axis=0))
     width = max(filled[-1] + 1 if len(filled) else 0, values.shape[1] if numeric_header else 0)
@@ -105,6 +108,11 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
+    if '"' in line and separator != " ":
+        # A separator with an odd number of quotation marks before it is inside a cell.
+        parts = line.split('"')
+        parts[::2] = [part.replace(separator, "\n") for part in parts[::2]]
+        line, separator = '"'.join(parts), "\n"
     return [cell.strip().strip('"').strip() for cell in line.split(separator if separator != " " else None)]
 
 
@@ -135,6 +143,8 @@ def _normalised(path: Path, body: str, separator: str, first_line: int) -> str:
         body = re.sub(f"[{_SPACES}]+", ";", re.sub(f"(?m)^[{_SPACES}]+", "", body))
     elif separator != ",":
         body = body.replace(separator, ";")
+    else:
+        body = body.replace(", ", ",")  # SportsMOT's spacing, which the search below would take far longer over
     if any(space in body for space in _SPACES):
         body = re.sub(f'(?<![^,;\n"])[{_SPACES}]+|(?<![{_SPACES}])[{_SPACES}]+(?![^,;\n"])', "", body)
     if separator == "," or "," not in body:
@@ -146,19 +156,19 @@ def _normalised(path: Path, body: str, separator: str, first_line: int) -> str:
     return body.replace(",", ".")
 
 
-def _parse(path: Path, body: str, separator: str, first_line: int) -> np.ndarray:
-    width = body.partition("\n")[0].count(separator) + 1
+def _parse(path: Path, body: str, separator: str, first_line: int, remarks_from: int) -> np.ndarray:
+    width = len(_cells(body.partition("\n")[0], separator))
     if width > MAX_COLUMNS:
         raise InputError(path, f"the table has more than {MAX_COLUMNS:,} columns, which is the limit.", first_line)
     schema = {str(column): pl.Float64 for column in range(width)}
     try:
         table = pl.read_csv(body.encode(), has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
-        return _parse_by_line(path, body, separator, width, first_line)
+        return _parse_by_line(path, body, separator, width, first_line, remarks_from)
     return table.to_numpy()
 
 
-def _parse_by_line(path: Path, body: str, separator: str, width: int, first_line: int) -> np.ndarray:
+def _parse_by_line(path: Path, body: str, separator: str, width: int, first_line: int, remarks_from: int) -> np.ndarray:
     """The slow way, which can name the line at fault, and lets comments and empty surplus cells pass."""
     lines = body.split("\n")
     values = np.full((len(lines), width), np.nan)
@@ -167,7 +177,8 @@ def _parse_by_line(path: Path, body: str, separator: str, width: int, first_line
         if any(cells[width:]):
             raise InputError(path, f"this row has {len(cells)} cells, but the first has {width}.", first_line + row)
         for column, cell in enumerate(cells[:width]):
-            if cell and (not _is_number(cell) or "," in cell):
+            if _is_number(cell) and "," not in cell:
+                values[row, column] = float(cell)
+            elif cell and column < remarks_from:
                 raise InputError(path, f"{cell[:40]!r} in column {column + 1} is not a number.", first_line + row)
-            values[row, column] = float(cell or "nan")
     return values

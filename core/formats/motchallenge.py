@@ -13,6 +13,7 @@ from touchline.core.formats.atomic import atomic_path
 from touchline.core.formats.delimited import Numbers, column_key, read_numbers
 from touchline.core.formats.track_file import TrackFile
 
+_STANDARD_COLUMNS = 10
 _PEDESTRIAN = 1
 _DISTRACTORS = (2, 7, 8, 12)
 _LAST_CLASS = 13
@@ -33,7 +34,7 @@ _COLUMN_NAMES = (
 
 def read_mot(path: Path, labels: bool = False, frames: tuple[int, int] | None = None) -> TrackFile:
     """Read ground truth (`labels`) or predictions. A file that holds a frame 0 counts from 0, any other from 1."""
-    numbers = read_numbers(path)
+    numbers = read_numbers(path, remarks_from=_STANDARD_COLUMNS)
     if not len(numbers.values):
         if numbers.header and _named_columns(numbers) is None:
             raise InputError(path, "expected rows of frame, id, left, top, width, height, but found none.", 1)
@@ -46,7 +47,7 @@ def read_mot(path: Path, labels: bool = False, frames: tuple[int, int] | None = 
         "track": values[:, 1],
         **dict(zip(BOX, values[:, 2:6].T, strict=True)),
     }
-    columns |= _label_columns(values, "MOT20" in str(path)) if labels else _prediction_columns(values)
+    columns |= _label_columns(numbers, values) if labels else _prediction_columns(values)
     notes = (
         (f"The {'ground truth' if labels else 'result'} counts frames from 0, so its frame 0 is aligned with frame 1.",)
         if first_frame == 0
@@ -114,14 +115,18 @@ def _check(numbers: Numbers, values: np.ndarray, used: tuple[int, int]) -> None:
         raise InputError(numbers.path, f"the file has more than {MAX_TRACKS:,} IDs, which is the limit.")
 
 
-def _label_columns(values: np.ndarray, mot20: bool) -> dict[str, np.ndarray]:
+def _label_columns(numbers: Numbers, values: np.ndarray) -> dict[str, np.ndarray]:
     """A flag of 0 excludes a row. Where that column holds scores such as 0.83 instead, all rows count."""
     flags, classes, visibility = values[:, 6:9].T
     columns = {"ignore": (flags == 0) & ~(flags % 1 > 0).any()}
-    if np.isin(classes, np.arange(1, _LAST_CLASS + 1)).all() and ((visibility >= 0) & (visibility <= 1)).all():
+    known = np.isin(classes, np.arange(1, _LAST_CLASS + 1))
+    if np.mean(known & (visibility >= 0) & (visibility <= 1)) > 0.9:
+        numbers.refuse(
+            ~known, f"the other rows have one of MOT17's classes, 1 to {_LAST_CLASS}, and this one has none."
+        )
         columns["ignore"] = (flags == 0) | (classes != _PEDESTRIAN)
-        columns["distractor"] = np.isin(classes, (*_DISTRACTORS, 6) if mot20 else _DISTRACTORS)
-        columns["visibility"] = visibility
+        columns["distractor"] = np.isin(classes, (*_DISTRACTORS, 6) if "MOT20" in str(numbers.path) else _DISTRACTORS)
+        columns["visibility"] = np.where(visibility >= 0, visibility, np.nan)
     return columns
 
 

@@ -113,9 +113,12 @@ def _evaluation(compared: Comparison, subject: str, matching: Matching, classes:
     truth, prediction = compared.sides(subject)
     scored = score_tracks(truth, prediction, matching)
     notes = compared.notes
-    if scored.excused:
-        notes += (f"{scored.excused:,} predicted boxes on MOT17's distractors are left out.",)
     counted = truth.where(~pl.col("ignore"))
+    if len(counted) < len(truth):
+        notes += (
+            f"{len(truth) - len(counted):,} labels with a flag of 0, or of a class other than 1, are not scored. "
+            f"Nor are {scored.excused:,} predicted boxes on MOT17's distractors.",
+        )
     return Evaluation(scored, classes, notes, compared.referees_left_out, counted, prediction)
 
 

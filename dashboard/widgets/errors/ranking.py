@@ -67,7 +67,7 @@ def show_remarks(study: Study) -> None:
     if loose := [score for score in study.scores if score.stored.centre_advice]:
         with st.container(horizontal=True, vertical_alignment="center", border=True, wrap=False):
             st.markdown(
-                f":material/lightbulb: In {counted(len(loose), 'clip')} the boxes sit on the labels but differ in size, "
+                f":material/lightbulb: In {counted(len(loose), 'clip')} boxes are centred but differently sized, "
                 "which IoU punishes.",
                 help=plain(f"{loose[0].clip.name}: {loose[0].stored.centre_advice}"),
             )

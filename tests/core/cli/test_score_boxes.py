@@ -109,6 +109,21 @@ def test_a_repeated_id_names_its_line(cli, files):
     assert refused.code == 2 and "line 2: ID 2 appears twice in frame 1" in refused.err
 
 
+def test_grouped_digits_are_refused_and_a_column_of_remarks_is_passed_over(cli, files):
+    truth, result = files(TRUTH)
+    result.write_text(result.read_text().replace("\n", ',"seen, once"\n'))
+    assert scores(cli, truth, result)["combined"]["HOTA"] == 100
+    result.write_text('1,1,"3,467.1",804.8,59.7,83.7,0.9,1,-1\n')
+    assert "line 1: '3,467.1' in column 3 is not a number" in cli("score", "mot", truth, result).err
+
+
+def test_one_blank_visibility_does_not_switch_the_distractors_off(cli, tmp_path):
+    rows = [f"{frame},{track},{50 * track},0,9,9,1,{track},1" for frame in range(1, 11) for track in (1, 7)]
+    (tmp_path / "gt.txt").write_text("\n".join([*rows[:-1], rows[-1][:-1]]))
+    result = scores(cli, tmp_path / "gt.txt", tmp_path / "gt.txt")
+    assert (result["combined"]["TP"], result["combined"]["FP"]) == (10, 0)
+
+
 def test_a_missing_sequence_is_named_and_never_averaged_away(cli, dataset):
     refused = cli("score", "mot", *dataset)
     assert refused.code == 2 and "no prediction for second" in refused.err
