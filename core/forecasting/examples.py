@@ -1,6 +1,7 @@
 """Training examples: random moments of play, varied and damaged the ways that real tracks are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,8 +13,9 @@ _STRETCH = 1_000
 _MAX_NODES = 28
 _TEMPO = 0.2
 _MARGIN = int(PREDICTED * np.exp(_TEMPO)) + 2
-_LEAST_PAST, _LEAST_FUTURE = 45, 60
+_LEAST_PAST, _LEAST_FUTURE = 45, 90
 _TOP_SPEED = 11.0
+_SEAMLESS_METRES = 0.5
 _STEPS = np.concatenate([np.arange(1 - OBSERVED, 1), KNOTS])
 
 
@@ -22,7 +24,7 @@ class Examples:
 
     def __init__(self, plays: Sequence[Play], seed: int = 0) -> None:
         self._random, self._pitch = np.random.default_rng(seed), plays[0].pitch
-        stretches = [stretch for play in plays for stretch in _stretches(play)]
+        stretches = [stretch for play in _joined(plays) for stretch in _stretches(play)]
         nodes = max((len(sides) for _, sides in stretches), default=0)
         starts = np.cumsum([_MARGIN, *(paths.shape[1] + _MARGIN for paths, _ in stretches)])
         self._timeline = np.full((starts[-1], nodes, 2), np.nan, np.float32)
@@ -92,12 +94,31 @@ class Examples:
         return self._random.random(count) < share
 
 
+def _joined(plays: Sequence[Play]) -> list[Play]:
+    """Clips that were cut from one recording are put together again, which adds the windows across the cuts."""
+    runs = [[plays[0]]]
+    for play in plays[1:]:
+        before = runs[-1][-1]
+        end, start = (
+            each.between(frame, frame + 1) for each, frame in ((before, before.frames[-1]), (play, play.frames[0]))
+        )
+        same_cast = before.fps == play.fps and np.array_equal(end.tracks, start.tracks)
+        if same_cast and np.median(np.linalg.norm(end.places - start.places, axis=1)) < _SEAMLESS_METRES:
+            runs[-1].append(replace(play, frames=play.frames - play.frames[0] + before.frames[-1] + 1))
+        else:
+            runs.append([play])
+    columns = "frames", "tracks", "sides", "places"
+    return [
+        replace(run[0], **{name: np.concatenate([getattr(p, name) for p in run]) for name in columns}) for run in runs
+    ]
+
+
 def _stretches(play: Play) -> list[tuple[np.ndarray, np.ndarray]]:
     if not len(play.frames):
         return []
     times = np.arange(play.frames[0], play.frames[-1] + 1e-6, play.step)
     stretches = []
-    for start in range(0, max(1, len(times) - _LEAST_PAST - _LEAST_FUTURE), _STRETCH - _LEAST_PAST - _LEAST_FUTURE):
+    for start in range(0, max(1, len(times) - _LEAST_PAST - _LEAST_FUTURE), _STRETCH - OBSERVED - PREDICTED):
         part = times[start : start + _STRETCH]
         tracks, sides = play.cast(part[0], part[-1], _MAX_NODES)
         if len(tracks):

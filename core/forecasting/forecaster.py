@@ -51,6 +51,8 @@ class Card(BaseModel, frozen=True):
     members: int = Field(ge=1, le=8)
     sport: Sport
     trained_on: str = Field(max_length=500)
+    clips: tuple[str, ...] = ()
+    """Those that it has seen, on which its scores would flatter it."""
     steps: int = 0
     held_out: dict[str, float] = {}
     """Scores on the clips that selected and calibrated it."""

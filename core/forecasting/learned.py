@@ -1,5 +1,6 @@
 """A trained forecaster: a few networks averaged over the pitch's four mirror images, with calibrated regions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -47,12 +48,12 @@ class Learned(nn.Module):
             partial.write_bytes(save(weights, {"forecaster": self.card.model_dump_json()}))
 
     @torch.inference_mode()
-    def forecast(self, observed: Observed) -> Forecast:
+    def forecast(self, observed: Observed, members: Sequence[nn.Module] = ()) -> Forecast:
         """Averaging over the mirror images makes the result exactly independent of the direction of play."""
         inputs = Inputs.of(observed, self.widening.device)
         signs = inputs.paths.new_tensor(_MIRRORS)
         mirrored = inputs.mirrored(signs)
-        outputs = zip(*(member(mirrored) for member in self.members), strict=True)
+        outputs = zip(*(member(mirrored) for member in members or self.members), strict=True)
         velocities, spreads = (torch.stack(output).mean(dim=0).unflatten(0, (len(signs), -1)) for output in outputs)
         velocities = (velocities * signs[:, None, None, None]).mean(dim=0)
         spreads[..., 1] *= signs.prod(dim=1)[:, None, None, None]

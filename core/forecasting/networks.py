@@ -106,7 +106,7 @@ class LstmNetwork(Network):
 class TeamNetwork(Network):
     """Attention over everyone and the ball. Teams enter only as "mine" and "theirs", so nothing depends on order."""
 
-    _NODE_FEATURES, _EDGE_FEATURES = 112, 12
+    _NODE_FEATURES, _EDGE_FEATURES = 139, 12
 
     def __init__(self, width: int = 80, depth: int = 2, heads: int = 4, dropout: float = 0.1) -> None:
         super().__init__(width)
@@ -158,59 +158,82 @@ def _describe(inputs: Inputs) -> tuple[Tensor, Tensor]:
     is_ball = (sides == BALL) & present
     player = present & ~is_ball
     teamed = player & (sides != NO_TEAM)
-    same = sides[:, :, None] == sides[:, None, :]
-    both = teamed[:, :, None] & teamed[:, None, :]
+    same, both = sides[:, :, None] == sides[:, None, :], teamed[:, :, None] & teamed[:, None, :]
     # Someone without a team, the ball included, takes all players for both teams.
     anyone = ~teamed[:, :, None] & player[:, None, :]
-    mates, rivals, balls = (both & same) | anyone, (both & ~same) | anyone, is_ball[:, None, :].expand_as(same)
+    mates, rivals = (((both & kin) | anyone).float() for kin in (same, ~same))
 
     trail = paths[:, :, OBSERVED - 1 - _COARSE_LAGS]
-    place = trail[:, :, 0]
-    motion = _squash(_velocities(paths, _COARSE_LAGS) / _SPEED)
-    shared = torch.cat([trail[:, :, [0, 4]].flatten(2), motion.flatten(2)], dim=-1)
+    place, velocity = trail[:, :, 0], _velocities(paths, _COARSE_LAGS)
+    motion = _squash(velocity / _SPEED)
+    pace = motion.norm(dim=-1)
     features = [
         _squash(_velocities(paths, _LAGS) / _SPEED).flatten(2),
-        motion.norm(dim=-1),
+        pace,
         1 - seen[:, :, OBSERVED - 1 - _COARSE_LAGS],
         _jitter(paths),
         place / half_size * 2,
-        torch.exp(-(half_size - place.abs()).clamp(min=-2) / 6) * place.sign(),
+        _near_lines(place, half_size, 6),
         torch.stack([is_ball, teamed], dim=-1),
     ]
-    means = []
-    for group, reach in ((mates, 12), (rivals, 12), (balls, 20)):
+    shared = torch.cat([trail[:, :, [0, 4]].flatten(2) / 12, 1.5 * motion.flatten(2), 2 * pace[..., :3]], dim=-1)
+    centres = []
+    for group in (mates, rivals):
         count = group.sum(dim=-1, keepdim=True)
-        means.append(mean := group.float() @ shared / count.clamp(min=1))
-        offsets = (mean[..., :4] - shared[..., :4]) / reach
-        features += [
-            torch.cat([offsets, 1.5 * mean[..., 4:], offsets[..., :2].norm(dim=-1, keepdim=True)], -1) * (count > 0)
-        ]
-        features += [count == 0]
-    attack = torch.tanh((means[1][..., :1] - means[0][..., :1]) / 3) * rivals.any(dim=-1, keepdim=True)
-
-    ball_trail = (balls[:, :1].float() @ trail.flatten(2) / is_ball.sum(1).clamp(min=1)[:, None, None]).unflatten(
-        2, (-1, 2)
-    )
-    closeness = torch.exp(-(trail - ball_trail).norm(dim=-1) / 3) * is_ball.any(dim=1)[:, None, None]
-    possession = torch.tanh((mates.float() - rivals.float()) @ closeness)
-    features += [attack, 2 * closeness, possession, possession * attack, (attack * place[..., :1] / half_size[0])]
-    features += [(ball_trail[:, :, 0] / half_size).expand_as(place)]
+        mean = group @ shared / count.clamp(min=1)
+        centres.append(12 * mean[..., :1])
+        features += [torch.cat([mean[..., :4] - shared[..., :4], mean[..., 4:]], dim=-1) * (count > 0), count == 0]
+    attack = torch.tanh((centres[1] - centres[0]) / 3) * rivals.any(dim=-1, keepdim=True)
+    features += [attack, attack * place[..., :1] / half_size[0]]
+    features += [_ball_features(trail, velocity, is_ball, mates - rivals, attack, half_size)]
 
     offset = place[:, None] - place[:, :, None]
     distance = offset.norm(dim=-1, keepdim=True)
-    near = torch.exp(-distance / 5)
-    relative_motion = motion[:, None, :, 1] - motion[:, :, None, 1]
-    kinds = torch.stack([both & same, both & ~same, balls], dim=-1)
-    edges = [
-        offset / 20,
-        offset / (distance + 2) * near * 3,
-        relative_motion,
-        near * 2,
-        distance / 20,
-        kinds,
-        distance == 0,
-    ]
+    near, closing = torch.exp(-distance / 5), motion[:, None, :, 1] - motion[:, :, None, 1]
+    kinds = torch.stack([both & same, both & ~same, is_ball[:, None].expand_as(same)], dim=-1)
+    edges = [offset / 20, offset / (distance + 2) * near * 3, closing, near * 2, distance / 20, kinds, distance == 0]
     return torch.cat(features, dim=-1), torch.cat(edges, dim=-1)
+
+
+def _ball_features(
+    trail: Tensor, velocity: Tensor, is_ball: Tensor, allegiance: Tensor, attack: Tensor, half_size: Tensor
+) -> Tensor:
+    """Where the ball was and is heading, who is near it then, and whether it is in play. All zero without a ball."""
+    count = is_ball.sum(dim=1)[:, None, None]
+    ball_trail, ball_velocity = (
+        (part * is_ball[..., None, None]).sum(dim=1, keepdim=True) / count.clamp(min=1)[..., None]
+        for part in (trail, velocity.clamp(-30, 30))
+    )
+    seconds = trail.new_tensor([[0.4], [1.0], [2.0]])
+    heading = ball_trail[:, :, :1] + ball_velocity[:, :, :2].mean(dim=2, keepdim=True) * 2.5 * (
+        1 - torch.exp(-seconds / 2.5)
+    )
+    running = trail[:, :, :1] + velocity[:, :, 1:2] * seconds.clamp(max=1)
+    offsets = torch.cat([heading - running, ball_trail - trail], dim=2)
+    distances = offsets.norm(dim=-1)
+    closeness = torch.exp(-distances / 3)
+    possession = torch.tanh(allegiance @ closeness)
+    marks = torch.cat([ball_trail[:, :, 0], heading[:, :, 2]], dim=-1).unflatten(-1, (2, 2))
+    common = [
+        _squash(ball_velocity / 6).flatten(2),
+        torch.log1p(ball_velocity.norm(dim=-1)) - 1,
+        (marks / half_size).flatten(2) * 1.5,
+        _near_lines(marks, half_size, 2).flatten(2),
+        torch.ones_like(ball_trail[..., 0, :1]),
+    ]
+    own = [
+        offsets[:, :, [2, 3, 7]].flatten(2) / 20,
+        distances[..., 2:4] / 20,
+        2 * closeness,
+        possession,
+        possession * attack,
+    ]
+    return torch.cat([torch.cat(common, dim=-1).expand(-1, trail.shape[1], -1), *own], dim=-1) * (count > 0)
+
+
+def _near_lines(place: Tensor, half_size: Tensor, reach: float) -> Tensor:
+    """Signed, and 1 on a boundary line. It is in metres, so that it means the same on any pitch."""
+    return torch.exp(-(half_size - place.abs()).clamp(min=-reach / 2) / reach) * place.sign()
 
 
 def _velocities(paths: Tensor, lags: np.ndarray) -> Tensor:

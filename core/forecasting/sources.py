@@ -15,7 +15,8 @@ from touchline.core.domain.sport import Sport
 from touchline.core.domain.tracks import Tracks
 from touchline.core.forecasting.windows import Play
 from touchline.core.formats import layouts, sportslabkit
-from touchline.core.formats.naming import recognise
+from touchline.core.formats.databallpy import is_databallpy, read_databallpy
+from touchline.core.formats.naming import Naming, recognise
 from touchline.core.formats.providers import read_provider
 from touchline.core.formats.teamtrack_trajectory import read_trajectories
 from touchline.core.formats.track_file import TrackFile
@@ -34,6 +35,8 @@ class Source:
 
 def find_sources(path: Path) -> list[layouts.Sequence]:
     """Pitch CSVs, TeamTrack's trajectory windows, providers' files, and Parquet from `touchline track`."""
+    if is_databallpy(path):
+        return [layouts.Sequence(path.name, path, Naming(), labels=path)]
     tables = sorted(path.glob("*.parquet")) if path.is_dir() else []
     own = [layouts.Sequence(file.stem, file, recognise(file), labels=file) for file in tables]
     found = own or [each for each in layouts.find_sequences(path) if each.labels or each.windows or each.provider]
@@ -53,22 +56,24 @@ def read_sources(
             yield _end_to_end(sequence, fps)
         elif sequence.windows:
             yield _source(sequence, read_trajectories(sequence.windows), pitch, fps)
+        elif sequence.labels and is_databallpy(sequence.labels):
+            yield _source(sequence, read_databallpy(sequence.labels), pitch, fps)
         elif sequence.provider:
             yield _source(sequence, read_provider(sequence.provider), pitch, fps)
         else:
             yield _source(sequence, read_tracks(sequence.labels or sequence.path, pitch=pitch), pitch, fps)
 
 
-def training_plays(path: Path, skip: Sequence[str], sport: Sport | None, fps: float | None) -> list[Play]:
-    """One sport's clips. Where a dataset has splits, only `train`, so that the others can still judge the model."""
+def training_plays(path: Path, skip: Sequence[str], sport: Sport | None, fps: float | None) -> list[tuple[str, Play]]:
+    """One sport's clips by name. Where a dataset has splits, only `train`, so that the others can still judge the model."""
     found = find_sources(path)
     if unknown := set(skip) - {sequence.name for sequence in found}:
         raise InputError(path, f"it has no clip called {min(unknown)} to skip.")
     found = [sequence for sequence in found if sequence.naming.split == "train"] or found
     wanted = [each for each in found if each.name not in skip and (not sport or each.naming.sport in (sport, None))]
-    plays = [source.play for source in read_sources(wanted, sport, fps, joined=True)]
-    plays = [play for play in plays if sport in (None, play.pitch.sport)]
-    if len(sports := sorted({play.pitch.sport for play in plays})) != 1:
+    sources = read_sources(wanted, sport, fps, joined=True)
+    plays = [(source.name, source.play) for source in sources if sport in (None, source.play.pitch.sport)]
+    if len(sports := sorted({play.pitch.sport for _, play in plays})) != 1:
         cause = (
             f"it holds {' and '.join(sports)}. Choose one with --sport." if sports else "no clip is left to train on."
         )
@@ -87,7 +92,7 @@ def _source(sequence: layouts.Sequence, file: TrackFile, pitch: Pitch | None, fp
 
 
 def _end_to_end(sequence: layouts.Sequence, fps: float | None) -> Source:
-    """Each trajectory file is scored as it stands, whatever its neighbours hold. One timeline lets them share batches."""
+    """Each trajectory file is scored as it stands, whatever its neighbours hold. On one timeline they share batches."""
     files = [read_trajectories([path]) for path in sequence.windows]
     for path, file in zip(sequence.windows, files, strict=True):
         if file.pitch != files[0].pitch:

@@ -75,8 +75,10 @@ class ForecastErrors:
             name: value for name, value in self.table.select(**SCORES).row(0, named=True).items() if value is not None
         }
 
-    def rmse_by_step(self) -> np.ndarray:
-        return np.sqrt(self.by_step[0] / np.maximum(self.by_step[1], 1) / 2)
+
+def rmse_by_step(sums: np.ndarray) -> np.ndarray:
+    """From `ForecastErrors.by_step`."""
+    return np.sqrt(sums[0] / np.maximum(sums[1], 1) / 2)
 
 
 def score_play(

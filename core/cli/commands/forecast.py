@@ -151,7 +151,7 @@ def train_forecaster(
         trained = training.train_forecaster(
             plays,
             "team" if model is Architecture.TEAM else "lstm",
-            about or f"{len(plays)} {plays[0].pitch.sport} clips from {data.resolve().name}",
+            about or f"{len(plays)} {plays[0][1].pitch.sport} clips from {data.resolve().name}",
             fine_tune=fine_tune,
             steps=steps,
             seed=seed,
