@@ -29,7 +29,7 @@ from touchline.core.video.source import Size, Video
 
 _REACHES = (0.015, 0.04)
 """How far from the marked points lines are looked for, as shares of the pitch's length: near first."""
-_WELL_FOUND = 0.7
+_WELL_FOUND, _CLEARLY_BETTER = 0.7, 0.05
 _SEARCHED_FRAMES = 5
 _MOST_POINTS_FOR_A_LINE_VOTE = 8
 
@@ -149,15 +149,21 @@ def _outvoting(marks: Keypoints, pitch: Pitch, size: Size, picture: Picture) -> 
 
 def _onto_lines(fit: LandmarkFit, picture: Picture) -> Projection:
     """Search wider only while the lines are not well found, since a wide search can take the wrong ones."""
-    start, tried = fit.projection, []
+    start, best, best_share = fit.projection, fit.projection, -1.0
     for reach in _REACHES:
-        tried.append(snap(start, picture, fit.sightings, reach, Freedom.GROUND))
-        if agreement(tried[-1], picture).share >= _WELL_FOUND:
-            return tried[-1]
+        # The points only lead to the lines. If they also shaped the ground, a shared slip would be taken for a slope.
+        rough = snap(start, picture, fit.sightings, reach)
+        fine = snap(rough, picture, holding(rough, 3 * rough.pixel), _REACHES[0], Freedom.GROUND)
+        if (share := agreement(fine, picture).share) > best_share + _CLEARLY_BETTER:
+            best, best_share = fine, share
+        if best_share >= 1 - 2 * _CLEARLY_BETTER:
+            break
+    if best_share >= _WELL_FOUND:
+        return best
     # Points marked at another moment of a drone's flight can be many metres off, but still say which end is which.
     if _seen_from_above(start) and (found := find_pitch(picture, start.pitch, start.size)):
         return turned_like(found, start)
-    return tried[0]
+    return best
 
 
 def _found(video: Video, pitch: Pitch, stop: int) -> dict[int, FrameFit]:

@@ -89,7 +89,7 @@ def _paint(picture: Picture, pitch: Pitch, contrast: int) -> np.ndarray:
 def _long_lines(paint: np.ndarray) -> list[np.ndarray]:
     """Two families of the strongest lines, roughly at right angles, as rows of a, b, c with ax + by + c = 0."""
     found = cv2.HoughLines(paint, 1.5, np.pi / 720, min(paint.shape) // 5)
-    candidates = np.empty((0, 2)) if found is None else found.reshape(len(found), -1)[:4000, :2].astype(float)
+    candidates = np.empty((0, 2)) if found is None else found.reshape(-1, 2)[:4000].astype(float)
     lines = np.column_stack([np.cos(candidates[:, 1]), np.sin(candidates[:, 1]), -candidates[:, 0]])
     spots = np.column_stack([*np.nonzero(paint)[::-1], np.ones(int(paint.sum()))]).astype(np.float32)
     families: list[list[np.ndarray]] = [[], []]

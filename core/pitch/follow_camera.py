@@ -8,7 +8,7 @@ import numpy as np
 
 from touchline.core.domain.progress import Progress
 from touchline.core.pitch.find_pitch import find_pitch, turned_like
-from touchline.core.pitch.painted_lines import Agreement, Picture, agreement, holding, snap, visible_places
+from touchline.core.pitch.painted_lines import CONFIRMED, Agreement, Picture, agreement, holding, snap, visible_places
 from touchline.core.pitch.projection import Projection
 from touchline.core.tracking.camera import CameraMotion
 from touchline.core.video.source import Size, Video
@@ -22,7 +22,8 @@ _BLIND_SECONDS = 3.0
 _DOUBT_SECONDS = 0.5
 """How long lines may be missing from where they should be, as in a blurred pan."""
 _SEARCH_SECONDS = 0.4
-_REGAINED = 0.6
+_NEAR, _WIDE = 0.004, 0.015
+_REGAINED, _SLIPPED = 0.6, 0.06
 _REMEMBERED_VIEWS = 10
 _STILL_PIXELS = 1.5
 _NO_BOXES = np.empty((0, 4))
@@ -37,19 +38,20 @@ def camera_is_still(video: Video, frame: int, projection: Projection, stop: int,
     """Whether the pitch is where it is on `frame` on a sample of the others: two a second, and at most 60."""
     size, places = working_size(video), visible_places(projection)
     reference, pixels = video.frame(frame, size), projection.to_image(places)
-    lines_show = agreement(projection, Picture.of(reference, projection.size), _SAMPLES).confirmed
-    step = max(1, round(video.fps / 2), math.ceil(stop / 60))
+    usual = agreement(projection, Picture.of(reference, projection.size), _SAMPLES)
+    step = max(1, min(round(video.fps / 2), stop // 5), math.ceil(stop / 60))
     # Seeking decodes from the last key frame, so it only pays over long steps.
     sparse = (video.frame(index, size) for index in range(0, stop, step))
     for count, image in enumerate(sparse if step > 150 else video.frames(0, stop, step, size)):
         progress(count * step / stop, "Checking whether the camera moves")
         picture = Picture.of(image, projection.size)
-        moved = _snapped(projection, picture, 0.004)[0] if lines_show else None
-        if moved is None or not agreement(moved, picture, _SAMPLES).confirmed:
+        moved, verdict = _held(projection, picture, usual.share) if usual.confirmed else (projection, Agreement())
+        if not verdict.confirmed or verdict.share < usual.share - _SLIPPED:
             motion = CameraMotion()
             motion.step(reference, _NO_BOXES)
             moved = _carried(projection, motion.step(image, _NO_BOXES), picture)
-        if not np.median(np.linalg.norm(moved.to_image(places) - pixels, axis=1)) < _STILL_PIXELS * projection.pixel:
+        shifts = np.linalg.norm(moved.to_image(places) - pixels, axis=1)
+        if len(shifts) and not np.median(shifts) < _STILL_PIXELS * projection.pixel:
             return False
     return True
 
@@ -68,7 +70,7 @@ class Follower:
 
     def follow(self, frame: int, projection: Projection, end: int) -> None:
         """From `frame` to `end`, either way. Going backwards it ends early, at a frame that is already held."""
-        fps, motion = float(self.video.fps), CameraMotion()
+        fps, motion, usual = float(self.video.fps), CameraMotion(), 1.0
         self.homographies[frame] = projection.homography
         # Looks that wait for the lines to bear them out, after the last that was.
         chain, held, doubts, searched = [(frame, projection)], True, 0, frame
@@ -86,12 +88,11 @@ class Follower:
                 held = False
             if held:
                 projection = _carried(projection, step, picture)
-                snapped, verdict = _snapped(projection, picture, 0.004) if self.use_lines else (projection, Agreement())
-                if verdict.testable and not verdict.confirmed:
-                    snapped, verdict = _snapped(projection, picture, 0.015)
+                snapped, verdict = _held(projection, picture, usual) if self.use_lines else (projection, Agreement())
                 if verdict.confirmed:
                     self._store([*chain, (index, snapped)])
                     self._remember(snapped, picture)
+                    usual += (verdict.share - usual) / 4
                     self.line_errors.append(verdict.metres or 0.0)
                     projection, chain, doubts = snapped, [(index, snapped)], 0
                     continue
@@ -142,7 +143,7 @@ class Follower:
     def _search(self, last: Projection, picture: Picture) -> Projection | None:
         """A projection is only taken up again where the lines bear it out well."""
         for guess in self._guesses(last, picture):
-            snapped, verdict = _snapped(guess, picture, 0.015)
+            snapped, verdict = _snapped(guess, picture, _WIDE)
             if verdict.share >= _REGAINED:
                 return snapped
         return None
@@ -168,6 +169,14 @@ def _carried(projection: Projection, step: np.ndarray, picture: Picture) -> Proj
     """`step` maps one working picture onto another."""
     scale = np.diag([*picture.scale, 1])
     return projection.moved(np.linalg.inv(scale) @ step @ scale @ projection.homography)
+
+
+def _held(projection: Projection, picture: Picture, usual: float) -> tuple[Projection, Agreement]:
+    """Snap to the nearest lines. Long lines still fit after a slide along them, so look wider if fewer than usual do."""
+    near = _snapped(projection, picture, _NEAR)
+    if not near[1].testable or near[1].share >= max(CONFIRMED, usual - _SLIPPED):
+        return near
+    return max(near, _snapped(projection, picture, _WIDE), key=lambda result: result[1].share)
 
 
 def _snapped(projection: Projection, picture: Picture, reach: float) -> tuple[Projection, Agreement]:
