@@ -5,7 +5,9 @@
 import sys
 import threading
 import warnings
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -26,13 +28,13 @@ class CpuNetwork:
 
     def __init__(self, path: Path, cache: Path | None, lanes: int, threads: int) -> None:
         core = ov.Core()
-        folder = cache / f"{model_hash(path)}-{ov.__version__.split('-')[0]}" if cache else None
-        if folder and folder.exists():
+        core.set_property({"ENABLE_MMAP": False})  # the user may clear the cache while the model is loaded
+        # Always by way of the file: a graph fresh from conversion rounds differently from one that was read back.
+        with nullcontext(cache) if cache else TemporaryDirectory() as parent:
+            folder = Path(parent) / f"{model_hash(path)}-{ov.__version__.split('-')[0]}"
+            if not folder.exists():
+                _store(_convert(path), folder)
             model = core.read_model(folder / "graph.xml")
-        else:
-            model = _convert(path)
-            if folder:
-                _store(model, folder)
         self.strides = [int(stride) for stride in model.get_rt_info(["strides"]).astype(str).split()]
         settings = {"NUM_STREAMS": lanes, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         self._compiled = core.compile_model(model, "CPU", settings)

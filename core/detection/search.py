@@ -29,7 +29,6 @@ MAX_WATCHED = 80
 BALL_WINDOWS = 3
 BALL_SIZE = 17
 """A window on the ball is zoomed to make it this many network pixels wide."""
-BALL_ZOOM = 1.0
 BALL_SPEED = 90
 """Diameters a second: a firm pass."""
 _CONFIDENT = 0.5
