@@ -40,7 +40,8 @@ OUTLINE = np.array(
     [index for name, index in _JOINT.items() if not name.startswith(("neck", "chin", "thigh", "arm", "ankle", "cuff"))]
 )
 """The joints that can touch a body's box."""
-BALL_RADIUS = {Sport.SOCCER: 0.13, Sport.BASKETBALL: 0.125, Sport.HANDBALL: 0.105}
+BALL_RADIUS = {Sport.SOCCER: 0.13, Sport.BASKETBALL: 0.145, Sport.HANDBALL: 0.125}
+"""A little over life size, in place of the blur that widens a real ball on video."""
 
 _SKINS = ("#E8B796", "#D9A07A", "#B97C55", "#8A5636", "#5E3A26")
 _HAIRS = ("#17120F", "#241812", "#3D2817", "#17120F", "#7A5A2C")

@@ -46,12 +46,12 @@ USUAL_LOOKS = {
         painted="#1E6B66",
         surround="#17494A",
         seats="#7A2630",
-        ball=("#E8701F", "#7A330C"),
+        ball=("#E8701F", "#D4621A"),
         teams=(_WHITE, _NAVY),
         referee=Kit("#8D939C", "#17181C", "#17181C"),
     ),
     Sport.HANDBALL: replace(
-        _HALL, surface="#3F86C4", painted="#E3AA54", surround="#22456F", seats="#3A4352", ball=("#FFFBE0", "#E0B020")
+        _HALL, surface="#3F86C4", painted="#E3AA54", surround="#22456F", seats="#3A4352", ball=("#FFFFFF", "#F0ECD8")
     ),
 }
 

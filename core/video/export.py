@@ -26,7 +26,7 @@ _SMALLEST_SIDE = 960
 _ZOOMED = (1280, 720)
 _BODIES_IN_ZOOM = 5.5
 _PANORAMA = 2.1
-_INSET_SHARE, _INSET_OPACITY = 0.25, 0.9
+_INSET_SHARE = 0.23
 
 
 class Composer:
@@ -115,9 +115,9 @@ class Composer:
     def _place_pitch(self, canvas: np.ndarray, pitch: np.ndarray) -> None:
         (width, height), (tall, wide) = self.size, pitch.shape[:2]
         if self._video and self.size == self._picture:
-            gap = max(width, height) // 100
-            under = canvas[height - tall - gap : height - gap, width - wide - gap : width - gap]
-            under[:] = cv2.addWeighted(pitch, _INSET_OPACITY, under, 1 - _INSET_OPACITY, 0)
+            # At the top, where a camera beside the pitch sees stands or sky.
+            gap = min(width, height) // 60
+            canvas[gap : gap + tall, width - wide - gap : width - gap] = pitch
         else:
             left = (width - wide) // 2
             canvas[height - tall - 8 : height - 8, left : left + wide] = pitch

@@ -35,10 +35,10 @@ class Feature(NamedTuple):
 
 
 PROGRAMME = (
-    Feature("Soccer, broadcast", Sport.SOCCER, View.BROADCAST, 10, 3),
-    Feature("Soccer, side view", Sport.SOCCER, View.SIDE, 12, 6),
-    Feature("Basketball, side view", Sport.BASKETBALL, View.SIDE, 12, 1),
-    Feature("Handball, top view", Sport.HANDBALL, View.TOP, 12, 3),
+    Feature("Soccer, broadcast", Sport.SOCCER, View.BROADCAST, 10, 6),
+    Feature("Soccer, side view", Sport.SOCCER, View.SIDE, 12, 14),
+    Feature("Basketball, side view", Sport.BASKETBALL, View.SIDE, 12, 18),
+    Feature("Handball, top view", Sport.HANDBALL, View.TOP, 12, 15),
 )
 
 

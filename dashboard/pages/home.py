@@ -1,15 +1,22 @@
 """What Touchline does, a clip playing, and where to go next."""
 
+from urllib.parse import quote
+
 import streamlit as st
 
+from touchline.core.domain import palette
 from touchline.core.domain.clip import Clip, Moment, Run
+from touchline.core.domain.pitch import Pitch
+from touchline.core.domain.sport import Sport
 from touchline.core.workspace import demo
 from touchline.core.workspace.footage import source_problem
+from touchline.core.workspace.highlights import highlights
 from touchline.core.workspace.jobs import Job, State
 from touchline.core.workspace.tracking import TrackSettings
 from touchline.core.workspace.views import predictions
+from touchline.dashboard.charts.pitch_svg import pitch_svg
 from touchline.dashboard.context import workspace
-from touchline.dashboard.player import Cue, Layer, show_player
+from touchline.dashboard.player import Cue, Layer, cue_player, show_player
 from touchline.dashboard.widgets.jobs import show_jobs, time_left
 from touchline.dashboard.widgets.page import empty_state, moment_link, page_script, plain, simulated_badge
 
@@ -25,6 +32,11 @@ _RESEARCHER = [
     ("visibility", "foggy", "Try poor visibility", "Follow one player through fog and rain."),
 ]
 _LOOKED_AT = 20
+_PICTURE_HEIGHT = 560
+_STYLE = """<style>
+[class*="st-key-paths-"] h3 { padding-top: 0; }
+[class*="st-key-paths-"] [data-testid="stCaptionContainer"] { padding: 0 0 0.3rem 2rem; }
+</style>"""
 
 
 def featured(demo_clips: list[Clip]) -> tuple[Clip, Run | None] | None:
@@ -46,7 +58,7 @@ def ready() -> tuple[object, ...]:
 def job_status(job: Job) -> str:
     if job.state is State.QUEUED and any(not other.background for other in workspace().jobs.active()):
         return "The demo is waiting for your own jobs"
-    return " · ".join(map(plain, filter(None, [job.title, job.stage, time_left(job)])))
+    return " · ".join(map(plain, filter(None, [job.title, job.stage if job.task != demo.TASK else "", time_left(job)])))
 
 
 @st.fragment(run_every=1)
@@ -57,55 +69,73 @@ def demo_progress(as_drawn: tuple[object, ...]) -> None:
     st.progress(jobs[0].progress, job_status(jobs[0]))
 
 
-def show_clip(clip: Clip, run: Run | None) -> None:
+def show_clip(clip: Clip, run: Run | None, truth: Run | None) -> None:
+    layers = [Layer(source, visible=source is run) for source in (run, truth) if source and run]
     cue = Cue(frame=run.start, play=True, loop=(run.start, run.stop or clip.frame_count)) if run else None
-    show_player(workspace(), clip, [Layer(run)] if run else [], key="home", cue=cue, listen=False, height=520)
+    show_player(workspace(), clip, layers, key="home", cue=cue, listen=False, height=_PICTURE_HEIGHT)
+
+
+def show_empty_pitch(words: str) -> None:
+    marks = f'<text y="-20" text-anchor="middle" font-family="sans-serif" font-size="2.6" fill="#FFF">{words}</text>'
+    source = quote(pitch_svg(Pitch.standard(Sport.SOCCER), marks))
+    style = f"width:100%;height:{_PICTURE_HEIGHT}px;border-radius:8px;background:{palette.PITCH_SURFACE}"
+    st.html(f'<img src="data:image/svg+xml,{source}" alt="{words}" style="{style}">')
+
+
+def show_highlights(clip: Clip, run: Run) -> None:
+    for highlight in highlights(workspace(), run):
+        cue = Cue.replay(highlight.moment, clip.fps, layer=int(highlight.moment.run != run.id))
+        label = f"**{highlight.figure}** {highlight.meaning}"
+        st.button(label, icon=":material/play_arrow:", on_click=cue_player, args=["home", cue])
 
 
 def show_paths(title: str, paths: list[tuple[str, str, str, str]], query: dict[str, str]) -> None:
-    with st.container(border=True, gap="xsmall"):
+    with st.container(border=True, gap="xsmall", key=f"paths-{paths[0][0]}"):
         st.subheader(title, anchor=False)
         for page, icon, label, meaning in paths:
             with st.container(gap=None):
-                to = query if page in ("watch", "match") else {}
+                to = query if page == "watch" else {}
                 st.page_link(page_script(page), label=f"**{label}**", icon=f":material/{icon}:", query_params=to)
                 st.caption(meaning)
 
 
 clips, building = demo.demo_clips(workspace()), bool(demo.demo_jobs(workspace()))
-shown = featured(clips)
-stage, paths = st.columns([5, 2], gap="large")
+clip, run = featured(clips) or (None, None)
+truth = workspace().truth(clip.id) if clip in clips and clip else None
+st.html(_STYLE)
+st.title("See how sports tracking works, and where it fails", anchor=False)
+st.markdown(
+    "Touchline finds and follows every player in a match video, puts them on the pitch, and scores the result. "
+    "**Every number leads to the moment behind it.**"
+)
+stage, paths = st.columns([5, 2], gap="medium")
 with stage:
-    st.title("See how sports tracking works, and where it fails", anchor=False)
-    st.markdown(
-        "Touchline finds and follows every player in a match video, puts them on the pitch, and scores the result. "
-        "**Every number leads to the moment behind it.**"
-    )
-    with st.container():
-        if building and not (shown and shown[1]):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if building and not run:
             demo_progress(ready())
-    if shown:
-        show_clip(*shown)
+        elif clip and run:
+            if truth:
+                show_highlights(clip, run)
+            st.space("stretch")
+            simulated_badge(clip)
+            moment_link(plain(clip.name), Moment(clip=clip.id, run=run.id), icon=":material/open_in_full:")
+    if clip:
+        show_clip(clip, run, truth)
     elif building:
-        how = "Touchline is simulating a match, and will track it from its pixels. This takes under a minute."
-        empty_state("Your first clip is on its way", how, page=None)
+        show_empty_pitch("Touchline is simulating a match to track")
     else:
         empty_state("Nothing to play yet", "Add a video and track it, and it will play here.")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if shown:
-            clip, run = shown
-            simulated_badge(clip)
-            st.caption(plain(clip.name + (f" · tracks by {run.name}, from the pixels alone" if run else "")))
-            moment_link("Open this clip", Moment(clip=clip.id, run=run and run.id))
-        if clips or building:
-            st.button("Remove the demo", type="tertiary", on_click=demo.remove_demo, args=[workspace()])
-        else:
-            st.button("Add the simulated demo", type="tertiary", on_click=demo.add_demo, args=[workspace()])
-    if building and shown and shown[1]:
-        demo_progress(ready())
-    if not building:
-        show_jobs(background=True)
 with paths:
-    here = Moment(clip=shown[0].id).query() if shown else {}
+    here = Moment(clip=clip.id).query() if clip else {}
     show_paths("For a coach", _COACH, here)
     show_paths("For a researcher", _RESEARCHER, here)
+    if building and run:
+        demo_progress(ready())
+    if clips or building:
+        with st.container(gap=None):
+            st.caption("The demo's matches are simulated. Their tracks come from the pixels, as yours will.")
+            st.button("Remove the demo", type="tertiary", on_click=demo.remove_demo, args=[workspace()])
+    else:
+        st.button("Add the simulated demo", type="tertiary", on_click=demo.add_demo, args=[workspace()])
+if not building:
+    show_jobs(background=True)

@@ -87,7 +87,13 @@ def _choose_overlays(workspace: Workspace, clip: Clip, run: Run, start: int, sto
     offered = [name for name in _OVERLAYS if possible.get(name, True)]
     usual = [name for name in offered if getattr(Overlays(), name)]
     shown = st.pills(
-        "Show", offered, selection_mode="multi", default=usual, format_func=_OVERLAYS.get, key=f"export-show-{run.id}"
+        "Show",
+        offered,
+        selection_mode="multi",
+        default=usual,
+        format_func=_OVERLAYS.get,
+        key=f"export-show-{run.id}",
+        wrap=True,
     )
     players = roster(workspace, run)
     present = (
