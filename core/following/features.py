@@ -1,5 +1,6 @@
-"""What the fast follower sees in a picture: edges by direction, and colours."""
+"""What the fast follower sees in a picture: edges by direction, colours, and movement."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import cv2
@@ -9,6 +10,7 @@ CELL = 4
 _DIRECTIONS = 18
 _COLOUR_BINS = 16
 _COLOUR_WEIGHT = 2.0
+_PLAIN_CHANGE = 10
 _FLAT = 100
 """Added to the squared contrast, so that noise on a flat surface is not raised into edges."""
 
@@ -77,3 +79,27 @@ class ColourModel:
 def _colour_bins(picture: np.ndarray) -> np.ndarray:
     levels = (picture // (256 // _COLOUR_BINS)).astype(np.uint16)
     return (levels[..., 0] * _COLOUR_BINS + levels[..., 1]) * _COLOUR_BINS + levels[..., 2]
+
+
+def own_movement(picture: np.ndarray, earlier: Sequence[np.ndarray]) -> np.ndarray:
+    """For each pixel, from 0 to 1: how plainly it differs from all the earlier pictures of the same place.
+
+    Each is first shifted onto this one, which cancels the camera's pan. Asking for a difference from all of them leaves
+    out the places that a moving thing has just left.
+    """
+    grey, size = _grey(picture), picture.shape[1::-1]
+    window, least = cv2.createHanningWindow(size, cv2.CV_32F) ** 0.3, np.full(grey.shape, 255, np.uint8)
+    for before in earlier:
+        (across, down), _ = cv2.phaseCorrelate(_grey(before) * window, grey * window)
+        shift = np.array([[1, 0, across], [0, 1, down]])
+        aligned = cv2.warpAffine(before, shift, size, dst=picture.copy(), borderMode=cv2.BORDER_TRANSPARENT)
+        change = cv2.transform(
+            cv2.absdiff(cv2.blur(picture, (3, 3)), cv2.blur(aligned, (3, 3))), np.full((1, 3), 1 / 3)
+        )
+        least = np.minimum(least, change)
+    return np.clip((least.astype(np.float32) - 2) / (_PLAIN_CHANGE + 4 * cv2.mean(least)[0]), 0, 1)
+
+
+def _grey(picture: np.ndarray) -> np.ndarray:
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    return grey - cv2.blur(grey, (9, 9))

@@ -48,7 +48,7 @@ def test_accurate_follows_a_small_target_in_4k_loses_it_and_finds_it_again(accur
 
 
 def test_a_model_that_is_not_there_is_named(tmp_path):
-    with pytest.raises(TouchlineError, match="could not be loaded|not a SAM"):
+    with pytest.raises(TouchlineError, match=r"could not be loaded|not a SAM"):
         load_follower("accurate", str(tmp_path), "cpu")
 
 
