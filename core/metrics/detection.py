@@ -1,7 +1,7 @@
 """COCO's average precision for boxes, from faster-coco-eval. IDs play no part."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,7 +61,9 @@ class DetectionScores:
 
 def score_detections(truth: Tracks, prediction: Tracks, labels_referees: bool = True) -> DetectionScores:
     """One sequence, or any set of pictures numbered as frames."""
-    return pooled_detections([comparison(truth, prediction, Matching.IOU, labels_referees)])
+    return pooled_detections(
+        [comparison(truth, prediction, Matching.IOU, labels_referees)], len(truth) + len(prediction)
+    )
 
 
 def score_detection_files(
@@ -71,30 +73,30 @@ def score_detection_files(
     notes, compared, sequences = Notes(), [], {}
     for each in aligned(pair_results(truth, prediction), prediction, reading or Reading(), notes, progress):
         compared.append(comparison(each.truth, each.prediction, Matching.IOU, each.labels_referees))
-        sequences[each.name] = scores = pooled_detections(compared[-1:])
+        sequences[each.name] = scores = pooled_detections(compared[-1:], len(each.truth) + len(each.prediction))
         notes.add(
             each.name,
             *scores.notes,
             misfit(each.truth.people(), each.prediction.people(), scores.classes[PEOPLE].found, each.offset),
         )
-    together = pooled_detections(compared) if len(compared) > 1 else scores
+    boxes = sum(len(each.truth) + len(each.prediction) for each in compared)
+    together = pooled_detections(compared, boxes) if len(compared) > 1 else scores
     said = set(notes.about)
     return DetectionScores(together.classes, (*notes.lines(), *(n for n in together.notes if n not in said))), sequences
 
 
-def pooled_detections(sequences: Sequence[Comparison], max_boxes: int = MAX_BOXES) -> DetectionScores:
-    """Several sequences as one set of pictures, ranked together."""
-    notes = [note for sequence in sequences for note in sequence.notes]
-    stride = max(1, math.ceil(sum(len(each.truth) + len(each.prediction) for each in sequences) / max_boxes))
-    if stride > 1:
-        notes.append(f"With over {max_boxes:,} boxes, mAP is measured on one frame in {stride}.")
+def pooled_detections(sequences: Iterable[Comparison], boxes: int) -> DetectionScores:
+    """Several sequences as one set of pictures, ranked together. `boxes` is how many they hold on both sides."""
+    stride = max(1, math.ceil(boxes / MAX_BOXES))
+    notes = [f"With over {MAX_BOXES:,} boxes, mAP is measured on one frame in {stride}."] if stride > 1 else []
     by_class: dict[str, list[tuple[Tracks, Tracks]]] = {}
     for sequence in sequences:
         for name in (PEOPLE, *sequence.classes):
             sampled = (side.where(pl.col("frame") % stride == 0) for side in sequence.sides(name))
             by_class.setdefault(name, []).append(_counted(*sampled))
-    if any(each.prediction.table["score"].n_unique() == 1 < len(each.prediction) for each in sequences):
-        notes.append("A prediction gives all its boxes the same confidence, so they are ranked in the file's order.")
+        notes += sequence.notes
+        if sequence.prediction.table["score"].n_unique() == 1 < len(sequence.prediction):
+            notes.append("A prediction gives all its boxes one confidence, so they are ranked in the file's order.")
     classes = {name: _precision(sides) for name, sides in by_class.items()}
     return DetectionScores(classes, tuple(dict.fromkeys(notes)))
 

@@ -23,7 +23,8 @@ def has_detection_scores(scores: Sequence[RunScore]) -> bool:
 
 def detection_scores(scores: Sequence[RunScore]) -> DetectionScores:
     if not (path := _path(scores)).exists():
-        found = pooled_detections([score.compared() for score in scores])
+        boxes = sum(int(score.summary["GT_Dets"] + score.summary["Dets"]) for score in scores)
+        found = pooled_detections((score.compared() for score in scores), boxes)
         classes = {name: (c.curves.tolist(), c.true_boxes, c.predicted_boxes) for name, c in found.classes.items()}
         with atomic_path(path) as partial:
             partial.write_text(_Stored(classes=classes, notes=found.notes).model_dump_json(), encoding="utf-8")

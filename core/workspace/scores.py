@@ -28,7 +28,7 @@ from touchline.core.workspace.views import load_tracks, revision
 
 UNKNOWN = "unknown"
 """The cell of the boxes that have no value in a breakdown."""
-_VERSION = 2
+_VERSION = 3
 _SUMMARY, _ERRORS, _MATCHES = "summary.json", "errors.parquet", "matches.parquet"
 
 
@@ -162,7 +162,7 @@ class RunScore:
         for name, rows in ((_ERRORS, error_rows(table, self.clip.fps)), (_MATCHES, shown)):
             with atomic_path(self._path(name)) as partial:
                 rows.write_parquet(partial, compression="lz4")
-        misfit, centre_advice = evaluation.advice()
+        misfit, centre_advice = evaluation.advice() if self.subject == PEOPLE else (None, None)
         return _Summary(
             total=evaluation.scored.tally.values.tolist(),
             classes={name: tally.values.tolist() for name, tally in evaluation.classes.items()},

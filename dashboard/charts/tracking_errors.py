@@ -14,7 +14,8 @@ from touchline.core.metrics.mot.tally import ALPHAS
 from touchline.dashboard.charts.theme import label, series_colour, styled
 
 # Cool and muted, so that no identity can be taken for the colour of an error.
-_IDENTITIES = ("#3B7DB5", "#8FC7BB", "#5A5FB0", "#A5C4E4", "#2A8C82", "#B3ACDF", "#44607A", "#6DB3D0")
+_IDENTITIES = ("#6FA8DC", "#9AD0C2", "#8E92DB", "#B9D3EC", "#4DB6AC", "#C3BDE8", "#8FA3B5", "#6DC3E0")
+_INK = "#16231F"
 _NAMES = {Outcome.SWITCH: "ID switch", Outcome.MISS: "Missed", Outcome.FALSE: "False box"}
 _ROW_PIXELS = 21
 _PANORAMA = 2.2
@@ -64,7 +65,8 @@ def identity_timeline(
                 textposition="inside",
                 insidetextanchor="middle",
                 textangle=0,
-                textfont_size=10,
+                textfont={"size": 11, "color": _INK},
+                unselected_textfont_color=_INK,
                 showlegend=False,
                 hovertemplate="Predicted ID %{customdata[2]}, from %{base:.1f} s<extra></extra>",
             ),

@@ -36,7 +36,12 @@ _COLUMNS = (
     Column("mean_width", "Width", "The mean width of a box, in pixels."),
     Column("mean_height", "Height", "The mean height of a box, in pixels."),
     Column("adjacent_iou", "Adj. IoU", "A box's mean IoU with itself one frame later. Low means fast motion.", 3),
-    Column("position_switches", "Switches", "How often two people change their left-right or top-down order.", 4),
+    Column(
+        "position_switches",
+        "Pos. switches",
+        "Relative position switches: how often two people change left-right or top-down order.",
+        4,
+    ),
     Column("distance", "Appearance", "The mean cosine distance between people in a frame. Low means look-alikes.", 3),
 )
 _BEHIND = {"mean_width": "size", "mean_height": "size", "adjacent_iou": "adjacent_iou"}
@@ -155,7 +160,7 @@ def show_examples(clips: Sequence[Labelled]) -> None:
     by_id = {each.clip.id: each for each in clips}
     listing = st.session_state.get("datasets-listing")
     if listing is None or any(clip not in by_id for clip, _, _ in listing.examples):
-        listing = _listing(clips, "crowd", "")
+        listing = _listing(clips, "adjacent_iou", "")
     st.markdown(f"**{plain(listing.title)}**")
     if not listing.examples:
         st.caption("There is nothing to show for this figure yet.")

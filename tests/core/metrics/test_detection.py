@@ -5,7 +5,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from touchline.core.domain.tracks import BOX, Tracks
-from touchline.core.metrics.detection import pooled_detections, score_detections
+from touchline.core.metrics.detection import MAX_BOXES, pooled_detections, score_detections
 from touchline.core.metrics.mot import Matching
 from touchline.core.metrics.mot.protocol import comparison
 
@@ -37,7 +37,7 @@ def test_pooled_sequences_score_as_in_pycocotools():
     labels.createIndex()
     reference = COCOeval(labels, labels.loadRes(found), "bbox")
     reference.evaluate(), reference.accumulate(), reference.summarize()
-    ours = pooled_detections([comparison(*sides, Matching.IOU, True) for sides in scenes]).summary
+    ours = pooled_detections([comparison(*sides, Matching.IOU, True) for sides in scenes], 380).summary
     assert [ours["mAP50_95"], ours["mAP50"]] == pytest.approx(100 * reference.stats[:2])
     assert 0 < ours["mAP50_95"] < ours["mAP50"] < 100
 
@@ -50,6 +50,6 @@ def test_the_ball_is_its_own_class_and_nothing_found_scores_zero():
 
 
 def test_a_long_set_is_sampled_and_says_so():
-    scores = pooled_detections([comparison(*scene(0), Matching.IOU, True)], max_boxes=100)
+    scores = pooled_detections([comparison(*scene(0), Matching.IOU, True)], 2 * MAX_BOXES)
     assert "one frame in 2" in scores.notes[0]
     assert scores.summary["GT_Dets"] < 80
