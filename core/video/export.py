@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import polars as pl
 from scipy.ndimage import gaussian_filter1d
 
 from touchline.core.domain import palette
@@ -13,6 +14,7 @@ from touchline.core.domain.boxes import centres
 from touchline.core.domain.clip import clock
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.progress import Progress, silent
+from touchline.core.domain.sport import Kind
 from touchline.core.domain.tracks import BOX
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.video.encode import write_video
@@ -24,7 +26,7 @@ LARGEST = (1920, 1080)
 """Every phone decodes this size, either way up."""
 _SMALLEST_SIDE = 960
 _ZOOMED = (1280, 720)
-_BODIES_IN_ZOOM = 5.5
+_BODIES_IN_ZOOM, _SMALLEST_BODY = 5.5, 28
 _PANORAMA = 2.1
 _INSET_SHARE = 0.23
 
@@ -41,7 +43,7 @@ class Composer:
             self._top = TopView(pitch, (_ZOOMED[0], _ZOOMED[1] - 44))
             return
         self._source = np.array([video.width, video.height])
-        self._path = self._followed()
+        self._path = self._followed() if overlays.zoom else None
         self.size = self._picture = _fitted(self._source) if self._path is None else _ZOOMED
         width, height = self._picture
         if overlays.pitch and subject.tracks.has_positions:
@@ -79,7 +81,7 @@ class Composer:
     @property
     def _video_unit(self) -> float:
         if self._path is not None:
-            return 1.6
+            return 1.1 if self._subject.overlays.track is None else 1.6
         # Players in a panorama are small, and would vanish under marks sized for its width.
         return max(0.9, min(max(self._picture) / 1280, min(self._picture) / 600))
 
@@ -90,27 +92,32 @@ class Composer:
             for image in self._video.frames(self._start, self._stop, size=self._picture):
                 yield image, np.zeros(2), self._picture[0] / self._source[0]
             return
-        tall = _BODIES_IN_ZOOM * max(float(np.median(self._path[:, 2:].max(axis=1))), 28)
-        scale = max(_ZOOMED[1] / tall, *(_ZOOMED / self._source))
+        scale = max((_ZOOMED / np.percentile(self._path[:, 2:], 75, axis=0)).min(), *(_ZOOMED / self._source))
         window = np.divide(_ZOOMED, scale)
         for image, middle in zip(self._video.frames(self._start, self._stop), centres(self._path), strict=True):
             origin = np.clip(middle - window / 2, 0, np.maximum(self._source - window, 0))
             matrix = np.column_stack([scale * np.eye(2), (scale - 1) / 2 - origin * scale])
             yield cv2.warpAffine(image, matrix, _ZOOMED, borderMode=cv2.BORDER_REPLICATE), origin, scale
 
-    def _followed(self) -> np.ndarray | None:
-        """The followed player's box in each frame, steadied, and carried across the frames that lack it."""
-        overlays = self._subject.overlays
-        if not overlays.zoom or overlays.track is None:
-            return None
-        own = (
-            self._subject.tracks.between(self._start, self._stop).table.filter(track=overlays.track).drop_nulls("left")
+    def _followed(self) -> np.ndarray:
+        """For each frame, a box that the picture should hold: around the highlighted player, or most of the players."""
+        track = self._subject.overlays.track
+        rows = self._subject.tracks.between(self._start, self._stop).table.drop_nulls("left")
+        rows = rows.filter(pl.col("kind") == Kind.PLAYER.value if track is None else pl.col("track") == track)
+        if rows.is_empty():
+            who = "No player is" if track is None else f"Track {track} is not"
+            raise TouchlineError(f"{who} in the picture in this time range, so there is nothing to follow.")
+        room = _BODIES_IN_ZOOM / 2 * pl.max_horizontal("width", "height", _SMALLEST_BODY).median()
+        x, y = pl.col("left") + pl.col("width") / 2, pl.col("top") + pl.col("height") / 2
+        low, high = ([axis.quantile(share) for axis in (x, y)] for share in (0.1, 0.9))
+        held = rows.group_by("frame", maintain_order=True).agg(
+            left=low[0] - room, top=low[1] - room, width=high[0] - low[0] + 2 * room, height=high[1] - low[1] + 2 * room
         )
-        if own.is_empty():
-            raise TouchlineError(f"Track {overlays.track} is not in the picture in this time range.")
-        frames = np.arange(self._start, self._stop)
-        path = np.column_stack([np.interp(frames, own["frame"], own[side]) for side in BOX])
-        return gaussian_filter1d(path, 0.3 * self._subject.clip.fps, axis=0, mode="nearest")
+        path = np.column_stack(
+            [np.interp(np.arange(self._start, self._stop), held["frame"], held[side]) for side in BOX]
+        )
+        steadying = (1.0 if track is None else 0.3) * self._subject.clip.fps
+        return gaussian_filter1d(path, steadying, axis=0, mode="nearest")
 
     def _place_pitch(self, canvas: np.ndarray, pitch: np.ndarray) -> None:
         (width, height), (tall, wide) = self.size, pitch.shape[:2]

@@ -40,7 +40,7 @@ class Overlays(BaseModel, frozen=True, extra="forbid"):
     track: int | None = None
     """A player to highlight."""
     zoom: bool = False
-    """Follow that player closely."""
+    """Follow that player closely, or without one the play."""
 
 
 @dataclass(frozen=True, eq=False)

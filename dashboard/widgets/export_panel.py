@@ -109,7 +109,9 @@ def _choose_overlays(workspace: Workspace, clip: Clip, run: Run, start: int, sto
         track = st.selectbox(
             "Highlight a player", labels, None, labels.get, f"export-player-{run.id}", placeholder="Nobody"
         )
-        zoom = possible["boxes"] and st.toggle("Follow closely", key="export-zoom", disabled=track is None)
+        zoom = possible["boxes"] and st.toggle(
+            "Zoom in", key="export-zoom", help="Follows that player, or else the play."
+        )
     switches = {name: name in shown for name in _OVERLAYS if name != "graph"}
     switches["pitch"] |= "graph" in shown
     return Overlays(**switches, graph="roles" if "graph" in shown else None, track=track, zoom=bool(zoom))

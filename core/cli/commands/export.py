@@ -28,10 +28,10 @@ def export(
     ] = None,
     start: Annotated[float | None, typer.Option(parser=_seconds, metavar="TIME", help="As 75 or 1:15.")] = None,
     end: Annotated[float | None, typer.Option(parser=_seconds, metavar="TIME")] = None,
-    overlays: Annotated[str, typer.Option(help=f"Any of {','.join(_OVERLAYS)}, or none.")] = "boxes,labels,pitch",
+    overlays: Annotated[str, typer.Option(help=f"Any of {', '.join(_OVERLAYS)}, or none.")] = "boxes,labels,pitch",
     graph: Annotated[Literal["roles", "nearest"] | None, typer.Option(help="Formation edges on the pitch.")] = None,
     player: Annotated[int | None, typer.Option(metavar="ID", help="A track to highlight.")] = None,
-    zoom: Annotated[bool, typer.Option("--zoom", help="Follow that player closely.")] = False,
+    zoom: Annotated[bool, typer.Option("--zoom", help="Follow that player closely, or else the play.")] = False,
     json: JsonOption = False,
 ) -> None:
     """Export a time range as a video with overlays, as tracks, as the player table or as bookmarks."""
@@ -48,8 +48,6 @@ def export(
     chosen = {word.strip() for word in overlays.split(",")} - {"none", ""}
     if unknown := chosen - set(_OVERLAYS):
         raise TouchlineError(f"There is no overlay called {min(unknown)}. Choose from {', '.join(_OVERLAYS)}.")
-    if zoom and player is None:
-        raise TouchlineError("--zoom needs a --player to follow.")
     drawn = Overlays(**{name: name in chosen for name in _OVERLAYS}, graph=graph, track=player, zoom=zoom)
     workspace = Workspace()
     found = find_clip(workspace, clip)

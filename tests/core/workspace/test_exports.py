@@ -125,6 +125,8 @@ def test_following_keeps_the_player_in_the_middle(workspace, tmp_path):
     outline = coloured(exports.still(workspace, run, 2, Overlays(**BARE, track=3, zoom=True)), palette.FORECAST)
     assert outline.mean(axis=0) == pytest.approx((640, 360), abs=4)
     assert np.ptp(outline[:, 1]) > 120
+    everyone = coloured(exports.still(workspace, run, 2, Overlays(labels=False, zoom=True))[200:], palette.NO_TEAM)
+    assert everyone[:, 0].mean() == pytest.approx(640, abs=15) and np.ptp(everyone[:, 0]) > 280
 
 
 def test_the_formation_joins_team_mates_only(workspace):
