@@ -41,7 +41,12 @@ def label_runs(workspace: Workspace) -> list[Run]:
 def labelled_run(workspace: Workspace, run: Run) -> Labelled:
     clip = workspace.clip(run.clip)
     return Labelled(
-        clip.title, clip_video(workspace, clip), mended_tracks(workspace, run), run.labels_referees, clip.split
+        clip.title,
+        clip_video(workspace, clip),
+        mended_tracks(workspace, run),
+        run.labels_referees,
+        clip.split,
+        clip.simulated,
     )
 
 

@@ -1,4 +1,4 @@
-"""A first start, from launching the server to the whole demo, with the home page open throughout. Then a second start."""
+"""A first start, from launch to the whole demo, with the home page open throughout. Then a second start."""
 
 import os
 import time

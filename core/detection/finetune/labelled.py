@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from touchline.core.domain.boxes import centres
 from touchline.core.domain.clip import clock
 from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.sport import Kind
@@ -17,6 +18,7 @@ from touchline.core.video.source import Video, fingerprint
 
 HELD_OUT = 0.25
 GAP_SECONDS = 1.0
+_MOST_OUTSIDE = 0.1
 _SEEK_BEYOND = 60
 """Frames further apart than this are quicker to seek to than to decode through."""
 
@@ -31,6 +33,7 @@ class Labelled:
     labels_referees: bool = True
     split: str = ""
     """The dataset's own word for it, such as "val"."""
+    simulated: bool = False
 
     @property
     def frames(self) -> np.ndarray:
@@ -76,6 +79,9 @@ def divide(clips: Sequence[Labelled], held_out: Sequence[Labelled] = ()) -> tupl
     for clip in [*clips, *held_out]:
         if not len(clip.frames):
             raise TouchlineError(f"{clip.name} has no boxes around people to learn from.")
+        if (centres(clip.labels.boxes()) > (clip.video.width, clip.video.height)).any(axis=1).mean() > _MOST_OUTSIDE:
+            size = f"{clip.video.width}x{clip.video.height}"
+            raise TouchlineError(f"Many labels of {clip.name} lie outside its {size} picture. Are they of this video?")
     if not held_out:
         own = [clip for clip in clips if clip.split not in ("val", "valid", "validation", "test")]
         rest = [clip for clip in clips if clip not in own]
@@ -83,9 +89,12 @@ def divide(clips: Sequence[Labelled], held_out: Sequence[Labelled] = ()) -> tupl
             clips, held_out = own, [clip for clip in rest if clip.split != "test"] or rest
         elif len(clips) > 1:
             kept = len(clips) - max(1, round(HELD_OUT * len(clips)))
+            clips = sorted(clips, key=lambda clip: not clip.simulated)
             clips, held_out = clips[:kept], clips[kept:]
         else:
             return _divide_in_time(clips[0])
+    if len({clip.simulated for clip in held_out}) > 1:
+        raise TouchlineError("Simulated and real clips cannot share a score. Choose one sort to check on.")
     checked = {fingerprint(clip.video.path) for clip in held_out}
     if twice := next((clip for clip in clips if fingerprint(clip.video.path) in checked), None):
         raise TouchlineError(f"The footage of {twice.name} would be both trained and checked on. Choose it only once.")

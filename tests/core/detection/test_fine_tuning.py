@@ -64,6 +64,8 @@ def test_divisions_that_would_mislead_are_refused(tmp_path):
         (([clip], [replace(clip, name="copy")]), "both trained and checked"),
         (([clip.part(0, 3)],), "too few labelled frames"),
         (([replace(clip, labels=Tracks.empty())],), "no boxes"),
+        (([replace(clip, labels=clip.labels.with_columns(top=pl.lit(900)))],), "outside its 320x180 picture"),
+        (([labelled(tmp_path, "b", 9)], [clip, replace(clip, simulated=True)]), "cannot share a score"),
     ]:
         with pytest.raises(TouchlineError, match=cause):
             divide(*arguments)
