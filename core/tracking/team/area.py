@@ -1,6 +1,7 @@
 """Who takes part in the game: the evidence for each track against being a spectator, a bench or a false box."""
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.special import expit
 
 from touchline.core.domain.boxes import feet
@@ -10,6 +11,7 @@ from touchline.core.tracking.team.sightings import Sightings
 
 _STEP_SECONDS = 1.5  # long enough that jitter is not taken for movement
 _MOMENT_SECONDS = 2.0
+_GROUNDS = 128  # samples of where the game is played
 _LINE_METRES, _RUN_OFF_METRES = 0.5, 3.0
 
 
@@ -34,11 +36,7 @@ def _like_play(
     rows, playing = pieces.rows, (playing + 1e-9)[pieces.owner]
     activity = np.log2(pace / weighted_median(pace[pieces.owner], playing))
 
-    ground = seen.appearance[rows, GROUND] * (0.3, 1, 1)
-    usual = [weighted_median(channel, playing) for channel in ground.T]
-    strange = np.linalg.norm(ground - usual, axis=1) + seen.appearance[rows, CLUTTER] / 3
-    off_ground = pieces.mean(np.clip(strange / (weighted_median(strange, playing) + 2) - 1, 0, 2))
-
+    off_ground = _off_ground(seen, pieces, playing)
     misfit, aside = _placing(seen, pieces, playing)
     evidence = np.clip(activity + 1, -3, 1) - 1.2 * off_ground - np.clip(8 * (misfit - 0.35), 0, 5)
     estimated = -np.clip(1.5 * (aside - 2), 0, 3)
@@ -57,6 +55,18 @@ def _pace(seen: Sightings, pieces: Pieces) -> np.ndarray:
     here, there = pieces.rows, pieces.rows[ahead]
     distance = np.maximum(np.linalg.norm(seen.offset(here, there), axis=1) - 0.05, 0)
     return 0.01 + pieces.total(distance) / (pieces.total(seen.time[there] - seen.time[here]) + 1e-9)
+
+
+def _off_ground(seen: Sightings, pieces: Pieces, playing: np.ndarray) -> np.ndarray:
+    """From 0 on ground that is played on, to 2 on any other. A court has several colours, and a pitch has shade."""
+    ground = seen.appearance[pieces.rows, GROUND] * (0.3, 1, 1)
+    trodden = ground[np.searchsorted(np.cumsum(playing), (np.arange(_GROUNDS) + 0.5) / _GROUNDS * playing.sum())]
+    colours, colour = np.unique(seen.appearance[pieces.rows, GROUND] @ (65536, 256, 1), return_inverse=True)
+    palette = np.empty((len(colours), 3))
+    palette[colour] = ground
+    unfamiliar = KDTree(trodden).query(palette, [_GROUNDS // 16])[0][colour, 0]
+    strange = unfamiliar + seen.appearance[pieces.rows, CLUTTER] / 3
+    return pieces.mean(np.clip(strange / (weighted_median(strange, playing) + 2.5) - 1, 0, 2))
 
 
 def _placing(seen: Sightings, pieces: Pieces, playing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

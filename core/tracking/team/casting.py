@@ -18,7 +18,7 @@ _IN_KIT, _NEAR_KIT = 3.0, 4.5
 _REFEREES_ON_THE_PITCH = {Sport.SOCCER: 1, Sport.BASKETBALL: 3, Sport.HANDBALL: 2}
 _CENTRAL, _WIDE = 0.7, 0.85
 _KEEPING = 0.45
-_OFFICIAL = 2.2  # the belonging that someone in neither kit needs
+_OFFICIAL = 2.2  # the belonging that someone in neither kit needs, at the edge of play
 _BEYOND_DOUBT = 3.5  # the belonging at which someone is kept although every place is taken
 _MOMENT_SECONDS = 0.2
 
@@ -40,50 +40,84 @@ class Cast(NamedTuple):
         return Cast(self.kind[tracks], self.team[tracks])
 
 
+class _Signs(NamedTuple):
+    """What points to each track's part."""
+
+    belonging: np.ndarray
+    clear_seconds: np.ndarray
+    team: np.ndarray
+    """The one with the nearer kit."""
+    misfit: np.ndarray
+    """The distance from that kit."""
+    wide: np.ndarray
+    keeping: np.ndarray
+    """Up to 1, for staying behind everyone else in the middle of one end."""
+    goal: np.ndarray
+    """The team that defends that end."""
+    like_referee: np.ndarray
+
+
 def cast(seen: Sightings, tracks: Pieces, belonging: np.ndarray, where: Places, limited: bool) -> Cast:
     """`where` has a place for each of the tracks' rows. Unless `limited`, the numbers are not minded."""
-    sport, clarity = seen.scene.pitch.sport, seen.clarity[tracks.rows]
-    weight = tracks.total(clarity) * np.clip(belonging, 0.1, 4)
-    kits = Kits(seen, tracks, weight)
-    team, misfit = kits.distance.argmin(axis=1), kits.distance.min(axis=1)
-    in_kit, wide = misfit < _IN_KIT, tracks.mean(where.wide)
-    end, deepest = _ends(seen, tracks, where.metres[:, 0], in_kit & (belonging > _OFFICIAL))
-    among_players = np.flatnonzero(~in_kit & (deepest < 0.3) & (wide < _WIDE))
-    like_referee = kits.between(among_players[np.argsort(-(weight * misfit)[among_players])[:1]]).min(axis=1, initial=9)
-    keeping = deepest - 0.2 * wide - np.maximum(wide - 0.7, 0) - 0.5 * (like_referee < _IN_KIT)
-    left_team = _left_team(seen, tracks, where.metres[:, 0], np.where(in_kit, team, NO_TEAM))
-
+    signs, sport = _read_signs(seen, tracks, belonging, where), seen.scene.pitch.sport
+    # With the wrong sport, or in a warm-up, there are more people than places. Those who are plainly there stay.
+    plain = (belonging > _BEYOND_DOUBT) & (signs.clear_seconds > np.maximum(1, tracks.sizes * seen.interval / 2))
+    # Those in kit choose first, the best fit first; then the likeliest goalkeepers; then those most unlike the teams.
+    claim = np.select(
+        [signs.misfit < _IN_KIT, signs.keeping > _KEEPING],
+        [200 + belonging - signs.misfit, 100 + 10 * signs.keeping + 2 * np.minimum(belonging, 2)],
+        belonging + np.minimum(signs.misfit, _NEAR_KIT),
+    )
     paths = fill(seen, tracks)
     moment = (paths.frame / seen.scene.fps / _MOMENT_SECONDS).astype(int)
     taken: dict[_Place, np.ndarray] = defaultdict(lambda: np.zeros(moment.max() + 1, int))
     result = Cast(np.full(len(tracks), "", object), np.full(len(tracks), NO_TEAM))
-    # Those in kit choose first, the best fit first. The others follow, the most unlike the teams first.
-    claim = belonging + np.log(weight) / 2 + np.where(in_kit, 100 - misfit, np.minimum(misfit, _NEAR_KIT))
-    for track in np.argsort(-claim - 30 * np.maximum(keeping - _KEEPING, 0) * ~in_kit, kind="stable"):
-        player = _Place(Kind.PLAYER, team[track], sport.team_size - sport.has_goalkeepers)
-        keeper = _Place(Kind.GOALKEEPER, left_team ^ (end[track] > 0), 1)
-        on_the_line = sport is Sport.SOCCER and wide[track] > _WIDE
-        referee = _Place(Kind.REFEREE, NO_TEAM, 2 if on_the_line else _REFEREES_ON_THE_PITCH[sport])
-        in_the_thick = wide[track] < _CENTRAL and deepest[track] < 0.5
-        official = belonging[track] > _OFFICIAL - (in_the_thick or like_referee[track] < _NEAR_KIT) * 1.3
-        eligible = {
-            player: in_kit[track],
-            keeper: sport.has_goalkeepers and keeping[track] > _KEEPING,
-            referee: official and misfit[track] > 0.5 * _IN_KIT,
-        }
-        options = [place for place in eligible if eligible[place]]
-        if misfit[track] < _NEAR_KIT and not on_the_line:
-            options.append(player)
-        if eligible[referee] and sport is Sport.SOCCER:
-            options.append(referee._replace(count=2))
+    for track in np.argsort(-claim - np.log(signs.clear_seconds) / 2, kind="stable"):
+        options = _options(_Signs(*(sign[track] for sign in signs)), sport)
         present = np.unique(moment[slice(*np.searchsorted(paths.track, [track, track + 1]))])
         free = [place for place in options if (taken[place][present] >= place.count).mean() < 0.2]
-        if not free and (not limited or (belonging[track] > _BEYOND_DOUBT and tracks.mean(clarity)[track] > 0.5)):
-            free = [place for place in options if place != keeper]
+        if not free and (plain[track] or not limited):
+            free = [place for place in options if place.kind is not Kind.GOALKEEPER]
         if free:
             result.kind[track], result.team[track] = free[0].kind.value, free[0].team
             taken[free[0]][present] += 1
     return result
+
+
+def _options(signs: _Signs, sport: Sport) -> list[_Place]:
+    """The places that one track could take, the likeliest first."""
+    player = _Place(Kind.PLAYER, int(signs.team), sport.team_size - sport.has_goalkeepers)
+    keeper = _Place(Kind.GOALKEEPER, int(signs.goal), 1)
+    referee = _Place(Kind.REFEREE, NO_TEAM, _REFEREES_ON_THE_PITCH[sport])
+    assistant = _Place(Kind.REFEREE, NO_TEAM, REFEREES - referee.count)
+    on_the_line = sport is Sport.SOCCER and signs.wide > _WIDE
+    in_the_thick = signs.wide < _CENTRAL and signs.keeping < _KEEPING
+    official = signs.belonging > _OFFICIAL - 1.3 * (in_the_thick or signs.like_referee)
+    official &= signs.misfit > _IN_KIT * (0.8 if sport is Sport.SOCCER else 0.5)  # indoors, both often wear black
+    in_goal = signs.keeping > _KEEPING and signs.belonging > 2 * signs.wide - 1.5
+    options = [
+        (player, signs.misfit < _IN_KIT and signs.belonging > -0.5),
+        (keeper, sport.has_goalkeepers and in_goal and signs.misfit > _IN_KIT),
+        (referee, official and not on_the_line),
+        (player, signs.misfit < _NEAR_KIT and signs.belonging > 0.5 and not on_the_line),
+        (assistant, official and sport is Sport.SOCCER),
+    ]
+    return [place for place, open_to in options if open_to]
+
+
+def _read_signs(seen: Sightings, tracks: Pieces, belonging: np.ndarray, where: Places) -> _Signs:
+    clear_seconds = tracks.total(seen.clarity[tracks.rows]) * seen.interval
+    weight = clear_seconds * np.clip(belonging, 0.02, 4)
+    kits = Kits(seen, tracks, weight)
+    team, misfit = kits.distance.argmin(axis=1), kits.distance.min(axis=1)
+    playing, wide, along = (misfit < _IN_KIT) & (belonging > _OFFICIAL), tracks.mean(where.wide), where.metres[:, 0]
+    end, deepest = _ends(seen, tracks, along, playing)
+    officials = np.flatnonzero((misfit > _IN_KIT) & (deepest < 0.3) & (belonging > _OFFICIAL))
+    referee = officials[np.argsort(-(weight / (1 + wide))[officials])[:1]]
+    from_referee = kits.between(referee).min(axis=1, initial=np.inf)
+    keeping = deepest - 0.3 * wide - 0.5 * np.maximum(wide - 0.7, 0) - 0.5 * (from_referee < _IN_KIT)
+    goal = _left_team(seen, tracks, along, np.where(playing, team, NO_TEAM)) ^ (end > 0)
+    return _Signs(belonging, clear_seconds, team, misfit, wide, keeping, goal, from_referee < _NEAR_KIT)
 
 
 def _ends(seen: Sightings, tracks: Pieces, along: np.ndarray, in_kit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,17 +6,21 @@ import numpy as np
 from scipy.special import expit
 
 from touchline.core.tracking.base import Doubt
-from touchline.core.tracking.team.linking import Choice
+from touchline.core.tracking.team.huddles import murky_moments
+from touchline.core.tracking.team.linking import Joins, chances
+from touchline.core.tracking.team.looks import Looks
+from touchline.core.tracking.team.motion import Motion
 from touchline.core.tracking.team.pieces import Pieces
 from touchline.core.tracking.team.sightings import Sightings
-from touchline.core.tracking.team.splitting import Meetings
+from touchline.core.tracking.team.splitting import find_meetings
 
-MET = "They cross here and may have swapped."
+CROSSED = "They cross here and may have swapped."
+HUDDLED = "One hides the other here, so their boxes may be mixed up."
 RETURNED = "Back after a time out of sight, and could be the other one."
-LOST = "One ends where the other begins: they may be the same person."
-_SOFTNESS = 3.0  # the odds count related evidence more than once
-_LEAST_WEIGHT = 0.02
-_SAME_MOMENT_SECONDS = 1.0
+_SOFTNESS = 2.5  # the odds count related evidence more than once
+_MURK_RATE = 12.0  # mix-ups for each second of full murk
+_LEAST_WEIGHT = 0.002
+_SAME_MOMENT_SECONDS = 0.5
 
 
 class CloseCall(NamedTuple):
@@ -25,25 +29,32 @@ class CloseCall(NamedTuple):
     frame: int
     row: int
     other_row: int
-    margin: float
+    chance: float
+    """That the tracker is wrong here."""
     reason: str
 
 
-def of_joins(seen: Sightings, pieces: Pieces, choice: Choice, made: np.ndarray) -> list[CloseCall]:
-    """The joins that were `made` although another piece fitted nearly as well."""
+def of_joins(seen: Sightings, pieces: Pieces, possible: Joins, made: Joins) -> list[CloseCall]:
+    """Wherever a piece begins, the other pieces that it might have continued."""
+    chance = chances(possible, len(pieces), _SOFTNESS)
+    successor = np.full(len(pieces), -1)
+    successor[made.earlier] = made.later
+    other = (successor[possible.earlier] != possible.later) & (possible.earlier != possible.later)
     calls = []
-    for index in np.flatnonzero(made & (choice.rival >= 0)):
-        last, first = pieces.last[choice.joins.earlier[index]], pieces.first[choice.joins.later[index]]
-        rival = choice.rival[index]
-        rival_row = pieces.first[rival] if pieces.first[rival] > last else pieces.last[rival]
-        reason = RETURNED if seen.time[first] - seen.time[last] > 1 or seen.shot[first] != seen.shot[last] else MET
-        calls.append(CloseCall(seen.frame[first], first, rival_row, choice.margin[index], reason))
+    for index in np.flatnonzero(other & (chance > _LEAST_WEIGHT)):
+        last, first = pieces.last[possible.earlier[index]], pieces.first[possible.later[index]]
+        reason = RETURNED if seen.time[first] - seen.time[last] > 1 or seen.shot[first] != seen.shot[last] else CROSSED
+        calls.append(CloseCall(seen.frame[first], first, last, chance[index], reason))
     return calls
 
 
-def of_meetings(tracks: Pieces, meetings: Meetings) -> list[CloseCall]:
-    named = (meetings.frame, tracks.first[meetings.track], tracks.first[meetings.other], meetings.margin)
-    return [CloseCall(*call, MET) for call in zip(*named, strict=True)]
+def of_encounters(seen: Sightings, tracks: Pieces, motion: Motion, looks: Looks) -> list[CloseCall]:
+    """The finished tracks' meetings that could be read either way, and their murky huddles."""
+    track, other, frame, margin = find_meetings(seen, tracks, motion, looks)
+    met = zip(frame, tracks.first[track], tracks.first[other], expit(-margin / _SOFTNESS), strict=True)
+    track, other, frame, murk = murky_moments(seen, tracks, looks)
+    huddled = zip(frame, tracks.first[track], tracks.first[other], murk / (murk + 1 / _MURK_RATE), strict=True)
+    return [CloseCall(*call, CROSSED) for call in met] + [CloseCall(*call, HUDDLED) for call in huddled]
 
 
 def rank(seen: Sightings, tracks: Pieces, ids: np.ndarray, calls: list[CloseCall]) -> tuple[Doubt, ...]:
@@ -52,14 +63,13 @@ def rank(seen: Sightings, tracks: Pieces, ids: np.ndarray, calls: list[CloseCall
     track_of[tracks.rows] = ids[tracks.owner]
     doubts: list[Doubt] = []
     raised: dict[frozenset[int], list[int]] = {}
-    for call in sorted(calls, key=lambda call: call.margin):
-        track, other = int(track_of[call.row]), int(track_of[call.other_row])
-        weight = float(expit(-call.margin / _SOFTNESS))
-        if weight < _LEAST_WEIGHT:
+    for call in sorted(calls, key=lambda call: -call.chance):
+        if call.chance < _LEAST_WEIGHT:
             break
+        track, other = int(track_of[call.row]), int(track_of[call.other_row])
         frames = raised.setdefault(frozenset((track, other)), [])
         fresh = all(abs(call.frame - frame) > _SAME_MOMENT_SECONDS * seen.scene.fps for frame in frames)
         if fresh and track != other and min(track, other) >= 0:
             frames.append(call.frame)
-            doubts.append(Doubt(seen.start + int(call.frame), track, other, weight, call.reason))
+            doubts.append(Doubt(seen.start + int(call.frame), track, other, float(call.chance), call.reason))
     return tuple(doubts)

@@ -13,7 +13,7 @@ LONGEST_FILL = 4.0  # seconds
 _LONGEST_FILL_AT_EDGE = 0.4
 _ADOPTION_IOU, _TAKEN_IOU = 0.4, 0.65
 _LONGEST_PAUSE = 0.4  # seconds without a detection, beyond a track's end
-_PLACE_SECONDS, _SIZE_SECONDS = 0.05, 0.06  # over which a clear box is smoothed
+_PLACE_SECONDS, _SIZE_SECONDS = 0.07, 0.06  # over which a clear box is smoothed
 _STRAIGHT_SECONDS = 0.4  # after which a path across a gap has forgotten the velocity that it came in with
 
 

@@ -1,5 +1,6 @@
 """Joining pieces of track: the odds of every possible join, then the best set of joins over the whole stretch."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ _MID_PICTURE = 1.5  # log odds against appearing or vanishing away from the pict
 _HIDDEN = 1.0  # log odds a second against staying undetected in the picture
 _EVIDENCE = 40.0  # log odds, for each second of clear detections, that someone is there
 _LONGEST_HIDDEN = 4.0
+_LOOKS_LAST = 3.0  # seconds after which a likeness counts half, since distance and light have changed
+_ROUNDS = 40
 _PAIRS_AT_ONCE = 200_000
 
 
@@ -25,6 +28,10 @@ class Joins(NamedTuple):
     odds: np.ndarray
     """The log odds that the two pieces are one person and not two."""
 
+    @classmethod
+    def concat(cls, parts: Sequence["Joins"]) -> "Joins":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
     def take(self, rows: np.ndarray) -> "Joins":
         return Joins(*(part[rows] for part in self))
 
@@ -33,8 +40,6 @@ class Choice(NamedTuple):
     joins: Joins
     margin: np.ndarray
     """By how much each join beats the best other reading: a swap of partners, or no join."""
-    rival: np.ndarray
-    """The other piece of that reading; -1 if it is no join."""
 
 
 class Linker:
@@ -60,7 +65,7 @@ class Linker:
             which, entries = ranges(soonest[batch], latest[batch])
             joins = Joins(batch[which], order[entries], self.odds(batch[which], order[entries]))
             found.append(joins.take(joins.odds > 0))
-        return Joins(*map(np.concatenate, zip(*found, strict=True)))
+        return Joins.concat(found)
 
     def _false(self) -> Joins:
         """A piece joined to itself is a false one. That saves the price of a newcomer, and forgoes its evidence."""
@@ -77,9 +82,10 @@ class Linker:
         offset = (seen.offset(last, first) - seen.offset(first, last)) / 2
         near = (seen.shot[last] == seen.shot[first]) & self._motion.reachable(offset, seconds)
         earlier, later, seconds = earlier[near], later[near], seconds[near]
+        alike = self._looks.alike(self._end_looks.take(earlier), self._start_looks.take(later))
         odds[near] = (
             self._motion.fit(self._ends.take(earlier), self._starts.take(later), offset[near], seconds)
-            + self._looks.alike(self._end_looks.take(earlier), self._start_looks.take(later))
+            + np.minimum(alike, alike / (1 + seconds / _LOOKS_LAST))
             + self._prior(last[near], first[near], seconds)
         )
         return odds
@@ -98,7 +104,7 @@ class Linker:
 def choose(joins: Joins, count: int) -> Choice:
     """The set of joins with the best total odds, among `count` pieces."""
     if not len(joins.odds):
-        return Choice(joins, np.empty(0), np.empty(0, int))
+        return Choice(joins, np.empty(0))
     # Each piece has a spare column of its own, to which it goes if it is best left unjoined.
     own, ceiling = np.arange(count), joins.odds.max() + 1
     costs = np.r_[ceiling - joins.odds, np.full(count, ceiling)]
@@ -116,8 +122,17 @@ def choose(joins: Joins, count: int) -> Choice:
     crossed = np.where((a >= 0) & (b >= 0), table[chosen.earlier[b], chosen.later[a]], 0) if len(a) else 0
     loss = odds[a] + odds[b] - others.odds - crossed
 
-    undone = np.r_[np.arange(len(chosen.odds)), a, b]
-    margin, rival = np.r_[chosen.odds, loss, loss], np.r_[np.full(len(chosen.odds), -1), others.later, others.earlier]
-    order = np.lexsort((margin, undone))
-    closest = order[np.flatnonzero(np.diff(undone[order], prepend=-1))]
-    return Choice(chosen, margin[closest], rival[closest])
+    margin = np.append(chosen.odds, 0)
+    np.minimum.at(margin, np.r_[a, b], np.r_[loss, loss])
+    return Choice(chosen, margin[:-1])
+
+
+def chances(joins: Joins, count: int, softness: float) -> np.ndarray:
+    """The probability of each join over all readings, by belief propagation on odds divided by `softness`."""
+    weight = np.exp(np.minimum(joins.odds / softness, 25))
+    free = np.ones(len(weight))
+    for _ in range(_ROUNDS):
+        offered = weight * free
+        claim = weight / np.maximum(1 + np.bincount(joins.earlier, offered, count)[joins.earlier] - offered, 1)
+        free = 1 / np.maximum(1 + np.bincount(joins.later, claim, count)[joins.later] - claim, 1)
+    return claim * free / (1 + claim * free)

@@ -17,8 +17,9 @@ from touchline.core.tracking.team.sightings import Sightings
 _PERSON = slice(BANDS.start, SHIRT.stop)
 _DIRECTIONS = 12
 _POSE_SECONDS = 0.5  # for which one pose lasts
-_DRIFT = 0.3  # the share of a track's own variance that no amount of watching averages out
-_TRUST = 0.5
+_DRIFT = 0.2  # the share of a track's own variance that no amount of watching averages out
+_TRUST = 0.65
+_TRANSFORMED = -9.0  # a fall or a shadow can change a look beyond recognition, so no unlikeness counts for more
 _TAIL = 6.0
 
 
@@ -67,7 +68,7 @@ class Looks:
         """Each piece's look. `emphasis` weighs each entry of its rows."""
         weights = seen.clarity[pieces.rows] * emphasis
         mean = self.project(pieces.mean(seen.appearance[pieces.rows, _PERSON], weights))
-        return Look.over(mean, pieces.total(weights) * seen.interval)
+        return Look.over(mean, pieces.total(np.sqrt(seen.clarity[pieces.rows]) * emphasis) * seen.interval)
 
     def alike(self, a: Look, b: Look) -> np.ndarray:
         """The log odds, pair by pair, that two looks are one person's."""
@@ -76,4 +77,4 @@ class Looks:
         same = -0.5 * np.log(noise) - (_TAIL + 1) / 2 * np.log1p(apart / noise / _TAIL)
         wide = noise + 2 * self.spread
         other = -0.5 * np.log(wide) - (_TAIL + 1) / 2 * np.log1p(apart / wide / _TAIL)
-        return _TRUST * (same - other).sum(axis=-1)
+        return np.maximum(_TRUST * (same - other).sum(axis=-1), _TRANSFORMED)

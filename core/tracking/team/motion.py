@@ -12,7 +12,7 @@ import numpy as np
 from touchline.core.tracking.team.pieces import Pieces
 from touchline.core.tracking.team.sightings import Sightings
 
-_MEMORY = 2.0  # seconds for which a velocity lasts
+_MEMORY = 1.5  # seconds for which a velocity lasts
 _END_SECONDS = 0.8
 _STRIDE_SECONDS = 0.4
 _SLOWEST = np.array([1.0, 0.35])

@@ -9,8 +9,9 @@ from touchline.core.tracking.team.area import belonging
 from touchline.core.tracking.team.casting import Cast, cast
 from touchline.core.tracking.team.chains import chain
 from touchline.core.tracking.team.filling import adopt, extend
+from touchline.core.tracking.team.huddles import exchange_mistaken, merge_twins
 from touchline.core.tracking.team.layout import places
-from touchline.core.tracking.team.linking import Choice, Linker, choose
+from touchline.core.tracking.team.linking import Joins, Linker, choose
 from touchline.core.tracking.team.looks import Looks
 from touchline.core.tracking.team.motion import Motion
 from touchline.core.tracking.team.parts import Part
@@ -66,12 +67,12 @@ class _Stages:
             self.tracks = undo_swaps(seen, self.tracks, find_meetings(seen, self.tracks, self._motion, looks))
             self.tracks = split_changes(seen, self.tracks, looks)
             self._join(_HIDDEN_SECONDS)
+        self.tracks = merge_twins(self._seen, self.tracks)
         self.tracks = self.tracks.keep(self._belonging() > _UNLIKELY)
 
     def join_returns(self) -> None:
         if Part.LONG_JOINS in self._parts:
             self._join(_AWAY_SECONDS)
-        self.tracks = self.tracks.keep(self._belonging() > 0)
 
     def finish(self) -> People | None:
         seen, tracks, looks = self._seen, self.tracks, self._looks()
@@ -83,27 +84,33 @@ class _Stages:
         where, tracks, parts = where.take(playing[tracks.owner]), tracks.keep(playing), parts.take(playing)
         self.tracks = tracks
         if Part.TEAM_SIZES in self._parts:
-            self._make(recognise(seen, tracks, parts, where.metres, self._motion, looks))
+            self._settle(*recognise(seen, tracks, parts, where.metres, self._motion, looks))
             by_first = np.argsort(tracks.first)
             parts = parts.take(by_first[np.searchsorted(tracks.first[by_first], self.tracks.first)])
-        self._close_calls += doubts.of_meetings(self.tracks, find_meetings(seen, self.tracks, self._motion, looks))
         if Part.LOW_SCORES in self._parts:
             self.tracks = extend(seen, adopt(seen, self.tracks))
+        # Before the exchange, which would hide the very moments that it had to mend.
+        self._close_calls += doubts.of_encounters(seen, self.tracks, self._motion, looks)
+        if Part.SPLITTING in self._parts:
+            self.tracks = exchange_mistaken(seen, self.tracks, looks)
         return People(self.tracks, parts, self._close_calls)
 
-    def _join(self, longest_gap: float, margin: float = -np.inf) -> None:
-        linker = Linker(self._seen, self.tracks, self._motion, self._looks(), max(_RECENT_SECONDS, longest_gap))
-        self._make(choose(linker.possible(longest_gap), len(self.tracks)), margin)
-
-    def _make(self, choice: Choice, margin: float = -np.inf) -> None:
+    def _join(self, longest_gap: float, margin: float | None = None) -> None:
         """With a margin, doubtful joins and seemingly false pieces are left for later. Without, all is settled."""
-        earlier, later, _ = choice.joins
-        made, false = (choice.margin >= margin) & (earlier != later), np.zeros(len(self.tracks), bool)
-        if not np.isfinite(margin):
-            self._close_calls += doubts.of_joins(self._seen, self.tracks, choice, made)
-            false[earlier[earlier == later]] = True
-        renumbered = np.cumsum(~false) - 1
-        self.tracks = self.tracks.keep(~false).join(renumbered[earlier[made]], renumbered[later[made]])
+        linker = Linker(self._seen, self.tracks, self._motion, self._looks(), max(_RECENT_SECONDS, longest_gap))
+        possible = linker.possible(longest_gap)
+        joins, margins = choose(possible, len(self.tracks))
+        if margin is None:
+            self._settle(joins, possible)
+        else:
+            sure = joins.take(margins >= margin)
+            self.tracks = self.tracks.join(sure.earlier, sure.later)
+
+    def _settle(self, joins: Joins, possible: Joins) -> None:
+        self._close_calls += doubts.of_joins(self._seen, self.tracks, possible, joins)
+        real = np.isin(np.arange(len(self.tracks)), joins.earlier[joins.earlier == joins.later], invert=True)
+        made, renumbered = joins.take(joins.earlier != joins.later), np.cumsum(real) - 1
+        self.tracks = self.tracks.keep(real).join(renumbered[made.earlier], renumbered[made.later])
 
     def _looks(self) -> Looks:
         looks = Looks.learn(self._seen, self.tracks)

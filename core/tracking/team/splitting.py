@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from touchline.core.domain.boxes import centres
 from touchline.core.tracking.team.filling import fill
+from touchline.core.tracking.team.huddles import neighbours
 from touchline.core.tracking.team.linking import Linker
 from touchline.core.tracking.team.looks import Look, Looks
 from touchline.core.tracking.team.motion import Motion
 from touchline.core.tracking.team.pieces import Pieces, ranges
-from touchline.core.tracking.team.sightings import Sightings, nearest
+from touchline.core.tracking.team.sightings import Sightings
 
 _CONTEXT_SECONDS = 4.0
 _APART_SECONDS = 0.4  # meetings closer in time than this are one
 _CHANGED = -3.0  # log odds that before and after are one person
-_SWAPPED = -1.0
+_SWAPPED = -4.0
 
 
 class Meetings(NamedTuple):
@@ -48,17 +48,9 @@ def split_changes(seen: Sightings, tracks: Pieces, looks: Looks) -> Pieces:
 def find_meetings(seen: Sightings, tracks: Pieces, motion: Motion, looks: Looks) -> Meetings:
     """Judge each meeting only by the clear stretches on either side of it."""
     paths = fill(seen, tracks)
-    middle = centres(paths.box)
-    found = nearest(middle, paths.frame, middle, paths.frame, 3)
-    a, rank = np.nonzero((found >= 0) & (paths.track[found] > paths.track[:, None]))
-    b = found[a, rank]
-    distance = np.linalg.norm((middle[a] - middle[b]) / (paths.box[a, 2:] + paths.box[b, 2:]) * 2, axis=1)
-    close = np.flatnonzero(distance < (1.5 if seen.from_above else 0.8))
-    if not len(close):
+    _, _, pair, frame, distance = neighbours(paths, 1.5 if seen.from_above else 0.8)
+    if not len(pair):
         return Meetings(*np.empty((4, 0), int))
-    pair, frame = paths.track[a] * len(tracks) + paths.track[b], paths.frame[a]
-    close = close[np.lexsort((frame[close], pair[close]))]
-    pair, frame, distance = pair[close], frame[close], distance[close]
     begins = np.r_[True, (np.diff(pair) != 0) | (np.diff(frame) > _APART_SECONDS * seen.scene.fps)]
     starts = np.flatnonzero(begins)
     closest = frame[np.lexsort((distance, np.cumsum(begins)))[starts]]
