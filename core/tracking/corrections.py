@@ -106,8 +106,8 @@ class Mender:
 
     def set_team(self, track: int, frame: int, team: int | None) -> Edit:
         """A rerun may number the teams the other way round, so the edit also names a team-mate."""
-        mates = np.flatnonzero((self._team == team) & (self._track != track) & self._kept) if team is not None else []
-        mate = self._anchor_among(np.asarray(mates), frame) if len(mates) else None
+        mates = np.flatnonzero((self._team == team) & (self._track != track) & self._kept)
+        mate = self._anchor_among(mates, frame) if len(mates) else None
         first, description = self.anchor(track, frame), f"Changed the team of {track}"
         return Edit(verb="team", frame=frame, first=first, second=mate, team=team, description=description)
 

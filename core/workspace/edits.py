@@ -34,10 +34,14 @@ def history(workspace: Workspace, run: Run) -> History:
     return workspace.documents.get(run.id, EDITS, History)
 
 
+def with_edits(workspace: Workspace, run: Run, tracks: Tracks) -> Tracks:
+    edits = history(workspace, run).edits
+    return corrected(tracks, edits, workspace.clip(run.clip).fps) if edits else tracks
+
+
 def mended_tracks(workspace: Workspace, run: Run) -> Tracks:
     """The stored table with the edits applied. `views.load_tracks` adds the metres, and caches."""
-    tracks, edits = workspace.stored_tracks(run.id), history(workspace, run).edits
-    return corrected(tracks, edits, workspace.clip(run.clip).fps) if edits else tracks
+    return with_edits(workspace, run, workspace.stored_tracks(run.id))
 
 
 def add_step(workspace: Workspace, run: Run, step: Step) -> None:

@@ -6,7 +6,7 @@ from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.tracks import Tracks
 from touchline.core.pitch.positions import locate
 from touchline.core.workspace.calibrations import CALIBRATION, load_calibration
-from touchline.core.workspace.edits import EDITS, mended_tracks
+from touchline.core.workspace.edits import EDITS, with_edits
 from touchline.core.workspace.store import Workspace
 
 
@@ -17,19 +17,30 @@ def predictions(workspace: Workspace, clip: Clip) -> list[Run]:
 
 def revision(workspace: Workspace, run: Run) -> str:
     """Changes whenever `load_tracks` would give another table. Key caches on it."""
-    calibration = workspace.documents.revision(run.clip, CALIBRATION)
-    return f"{run.id}-{workspace.documents.revision(run.id, EDITS)}-{calibration}-{workspace.clip(run.clip).view}"
+    return f"{run.id}-{workspace.documents.revision(run.id, EDITS)}-{_geometry(workspace, run.clip)}"
 
 
 def load_tracks(workspace: Workspace, run: Run) -> Tracks:
-    return _viewed(workspace, run.id, revision(workspace, run))
+    geometry = _geometry(workspace, run.clip)
+    if edits := workspace.documents.revision(run.id, EDITS):
+        return _mended(workspace, run.id, geometry, edits)
+    return _located(workspace, run.id, geometry)
+
+
+def _geometry(workspace: Workspace, clip_id: str) -> str:
+    return f"{workspace.documents.revision(clip_id, CALIBRATION)}-{workspace.clip(clip_id).view}"
+
+
+@lru_cache(maxsize=4)
+def _mended(workspace: Workspace, run_id: str, geometry: str, edits: str) -> Tracks:
+    """Edits move nobody, so a new one costs no reading and no metres."""
+    return with_edits(workspace, workspace.run(run_id), _located(workspace, run_id, geometry))
 
 
 @lru_cache(maxsize=8)
-def _viewed(workspace: Workspace, run_id: str, revision: str) -> Tracks:
-    run = workspace.run(run_id)
-    clip = workspace.clip(run.clip)
-    tracks = mended_tracks(workspace, run)
+def _located(workspace: Workspace, run_id: str, geometry: str) -> Tracks:
+    clip = workspace.clip(workspace.run(run_id).clip)
+    tracks = workspace.stored_tracks(run_id)
     calibration = load_calibration(workspace, clip.id)
     # Positions that came with the table, a provider's or the simulator's, are better than any derived from boxes.
     return locate(tracks, calibration, clip.view) if calibration and not tracks.has_positions else tracks

@@ -1,6 +1,7 @@
 """The player in Chromium: the first look, the rate of playback, seeks, and an edit."""
 
 import statistics
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from playwright.sync_api import Page
 
 from touchline.core.bench.clips import labelled_clips
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.progress import Progress
 from touchline.core.domain.sport import Sport, View
@@ -27,6 +28,8 @@ _FPS, _LOOP_SECONDS = 30, 4
 _SIMULATED = {"simulated, 20 s": 20, "simulated, 90 min": 5400}
 _PLAYED_SECONDS = 5
 _SEEKS = 21
+_PICTURE = """() => [...document.querySelectorAll('[data-testid=stBidiComponentIsolated]')]
+    .some((host) => host.shadowRoot?.querySelector('.tl-player[data-frame="0"]'))"""
 _SEEK = """async (root, frame) => {
     const { clock, layers } = root.player;
     const start = performance.now();
@@ -87,8 +90,11 @@ def add_clips(workspace: Workspace, data: Path | None) -> list[Clip]:
 
 
 def measure(page: Page, url: str, workspace: Workspace, clip: Clip) -> dict[str, Any]:
-    player = page.locator(".tl-player[data-frame='0']")
-    _, first_look = timed(lambda: (page.goto(f"{url}/watch?clip={clip.id}"), player.wait_for()))
+    start = time.perf_counter()
+    page.goto(f"{url}/watch?clip={clip.id}", wait_until="commit")
+    page.wait_for_function(_PICTURE, polling=20)
+    first_look = time.perf_counter() - start
+    page.wait_for_timeout(500)
     while workspace.jobs.active():
         page.wait_for_timeout(100)
     player = page.locator(".tl-player")
@@ -124,9 +130,10 @@ def _time_edit(page: Page) -> float:
     page.get_by_text("Kind", exact=True).wait_for()
     settle(page)
     before = player.evaluate("root => root.player.layers[0].tracks.url")
-    with page.expect_response(lambda response: "/rows/" in response.url and before not in response.url) as rows:
-        _, seconds = timed(lambda: (page.keyboard.press("x"), rows.value))
-    return seconds
+    start = time.perf_counter()
+    with page.expect_response(lambda response: "/rows/" in response.url and before not in response.url):
+        page.keyboard.press("x")
+    return time.perf_counter() - start
 
 
 def _add(workspace: Workspace, path: Path, truth: Tracks, **details: Any) -> Clip:

@@ -21,6 +21,23 @@ HEIGHT = 720
 COLOURS = {"team": "Team", "identity": "Player"}
 
 
+def pick_colour(run: Run | None) -> str:
+    if run is None:
+        return "team"
+    if load_tracks(workspace(), run).table["team"].is_null().all():
+        return "identity"
+    return st.segmented_control("Colour by", COLOURS, default="team", format_func=COLOURS.__getitem__, required=True)
+
+
+def offer_tracking(clip: Clip, again: bool) -> None:
+    if not again:
+        run_controls([clip])
+        return
+    st.space("stretch")
+    with st.popover("Track again", icon=":material/replay:"):
+        run_controls([clip])
+
+
 def layers_of(clip: Clip, run: Run | None, colour: str) -> list[Layer]:
     runs = [each for each in (run, workspace().truth(clip.id)) if each]
     return [Layer(each, colour=colour if each is runs[0] else "team") for each in runs]
@@ -40,7 +57,6 @@ def show_early_tracks(clip: Clip, job: Job) -> None:
     show_player(workspace(), clip, layers, key=PLAYER, url=True, markers=markers, listen=False, height=HEIGHT)
 
 
-@st.fragment
 def show_mending(mending: Mending, colour: str) -> None:
     mending.handle_keys()
     picture, panel = st.columns([3.2, 1], gap="medium")
@@ -89,30 +105,22 @@ if not clips:
     empty_state("No clips yet", "Add a video, and watch it being tracked here.")
     st.stop()
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
+bar = st.container(horizontal=True, vertical_alignment="bottom")
+with bar:
     clip = pick_clip(clips)
     runs = predictions(workspace(), clip)
     run = pick_run(clip, runs) if runs else None
-    has_teams = run is None or load_tracks(workspace(), run).table["team"].is_not_null().any()
-    colour = "team" if has_teams else "identity"
-    if run and has_teams:
-        colour = st.segmented_control("Colour by", COLOURS, default=colour, format_func=COLOURS.get, required=True)
-    mend = run is not None and st.toggle(
-        "Mend", key="mend", help="Review the tracker's doubts, and correct its tracks."
-    )
-    st.space("stretch")
-    problem = source_problem(workspace(), clip)
-    if run and clip.source and not problem:
-        with st.popover("Track again", icon=":material/replay:"):
-            run_controls([clip])
+    colour = pick_colour(run)
+    hint = "Review the tracker's doubts, and correct its tracks."
+    mend = run is not None and st.toggle("Mend", key="mend", help=hint, bind="query-params")
 
 jobs = show_jobs([tracking.TASK, playback.TASK], clip.id)
 job = next((job for job in jobs if job.task == tracking.TASK), None)
-with st.container():
-    if problem:
-        st.warning(plain(problem), icon=":material/link_off:")
-    elif clip.source and not run and not job:
-        run_controls([clip])
+if problem := source_problem(workspace(), clip):
+    st.warning(plain(problem), icon=":material/link_off:")
+elif clip.source and not job:
+    with bar:
+        offer_tracking(clip, again=run is not None)
 
 if job and not mend:
     show_early_tracks(clip, job)

@@ -35,7 +35,10 @@ export function drawBoxes(context, view, layers, frame, scene) {
 /** Selected players first. Any other whose label would cover another's goes without. */
 function uncrowded(labels) {
   const kept = [];
-  const place = ({ layer, box: [left, top, width, height] }) => [left + width / 2, layer.spec.dashed ? top + height + 16 : top];
+  const place = ({ layer, box: [left, top, width, height] }) => [
+    left + width / 2,
+    layer.spec.dashed ? top + height + 16 : top,
+  ];
   for (const label of labels.sort((a, b) => b.chosen - a.chosen || a.row.track - b.row.track)) {
     const [x, y] = place(label);
     const covers = (other) => Math.abs(place(other)[0] - x) < 15 && Math.abs(place(other)[1] - y) < 11;
@@ -76,7 +79,8 @@ function drawLabel(context, { layer, row, box: [left, top, width, height], colou
   const text = layer.spec.single ? layer.spec.label : row.kind === "ball" ? "Ball" : name;
   const gap = row.kind === "ball" ? 7 : 2;
   context.globalAlpha = opacity;
-  if (height < 16 && !chosen) tag(context, text, left + width / 2, layer.spec.dashed ? top + height : top - 13, "transparent", colour);
+  if (height < 16 && !chosen)
+    tag(context, text, left + width / 2, layer.spec.dashed ? top + height : top - 13, "transparent", colour);
   else if (layer.spec.dashed) tag(context, text, left + width / 2, top + height + gap, "#0b1013c0", colour);
   else tag(context, text, left + width / 2, Math.max(0, top - 14 - gap), colour);
 }

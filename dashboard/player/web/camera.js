@@ -65,7 +65,8 @@ export class Camera {
     const frames = Math.abs(clock.frame - this.#lastFrame);
     this.#lastFrame = clock.frame;
     // While playing the camera eases after its goal, so that a jittering box does not shake the picture.
-    const ease = (perSecond) => (!clock.playing || frames > clock.fps / 2 ? 1 : Math.min(1, (perSecond * frames) / clock.fps));
+    const ease = (perSecond) =>
+      !clock.playing || frames > clock.fps / 2 ? 1 : Math.min(1, (perSecond * frames) / clock.fps);
     if (this.#pending?.box) this.#ontoBox(this.#pending.box);
     else if (this.#followsPlayer && layers.includes(selection?.layer)) this.#afterPlayer(clock, selection, ease(5));
     else if (this.followsPlay) this.#afterPlay(clock, layers, ease(1.2));

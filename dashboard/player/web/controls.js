@@ -28,8 +28,18 @@ export class Controls {
     this.time = element("span", "time");
     this.length = element("span", "muted");
     this.frame = element("span", "muted frame");
-    this.speed = menu("Speed", SPEEDS.map((speed) => [speed, `${speed}×`]), (speed) => player.setSpeed(Number(speed)));
-    this.loop = button("chip on fixed", "Stop repeating (L)", () => player.stopLooping(), icon("loop"), element("span", "wide", "Repeating"));
+    this.speed = menu(
+      "Speed",
+      SPEEDS.map((speed) => [speed, `${speed}×`]),
+      (speed) => player.setSpeed(Number(speed)),
+    );
+    this.loop = button(
+      "chip on fixed",
+      "Stop repeating (L)",
+      () => player.stopLooping(),
+      icon("loop"),
+      element("span", "wide", "Repeating"),
+    );
     this.zoom = button("zoom", "Show the whole picture (0)", () => player.zoomBy(0));
     this.followPlay = toggle("Keep the players in view (A)", false, () => player.toggleFollowPlay(), "Follow play");
     this.selected = element("div", "selected");
@@ -85,12 +95,22 @@ export class Controls {
     const focused = focusable().findIndex((node) => node.matches(":focus"));
     this.speed.value = player.clock.speed;
     this.#showSelection();
-    this.legend.replaceChildren(...this.#switches(), element("span", "keys", ...this.#colourKeys()), ...this.#options());
+    this.legend.replaceChildren(
+      ...this.#switches(),
+      element("span", "keys", ...this.#colourKeys()),
+      ...this.#options(),
+    );
     this.actions.replaceChildren(
       ...player.data.actions.map((action) => {
         const hint = ["", " Select a player first.", " Select two players: click one, then Shift-click the other."];
         const title = `${action.label} (${keyName(action.key)}).${hint[action.needs]}`;
-        const node = button("action", title, () => player.act(action), action.label, element("kbd", "", keyName(action.key)));
+        const node = button(
+          "action",
+          title,
+          () => player.act(action),
+          action.label,
+          element("kbd", "", keyName(action.key)),
+        );
         node.disabled = !player.allows(action);
         return node;
       }),
@@ -104,7 +124,9 @@ export class Controls {
     if (!selection) return this.selected.replaceChildren();
     const { layer, track, other } = selection;
     const names = [track, other].filter((each) => each !== null).map((each) => layer.name(each));
-    const title = layer.spec.single ? layer.spec.label : `${layer.spec.dashed ? "True ID" : "ID"}${other === null ? "" : "s"} ${names.join(" and ")}`;
+    const title = layer.spec.single
+      ? layer.spec.label
+      : `${layer.spec.dashed ? "True ID" : "ID"}${other === null ? "" : "s"} ${names.join(" and ")}`;
     const text = element("span", "", layer.spec.roster[track] ? names.join(" and ") : title);
     const clear = () => this.player.choose(null);
     this.selected.replaceChildren(button("chip on", "Stop following (Esc)", clear, text, this.detail, icon("close")));
@@ -113,9 +135,18 @@ export class Controls {
   #switches() {
     const { player } = this;
     const layers = player.layers.map((layer, index) => {
-      const { label, colour, dashed } = layer.spec;
-      const sample = swatch(colour.startsWith("#") ? colour : "#ffffff", dashed ? "box dashed" : "box");
-      return toggle(`Show or hide (${index + 1})`, layer.visible, () => player.toggleLayer(index), sample, element("span", "", label));
+      const { label, colour, dashed, hasBoxes } = layer.spec;
+      const sample = swatch(
+        colour.startsWith("#") ? colour : "#ffffff",
+        `${hasBoxes ? "box" : dashed ? "ring" : "dot"} ${dashed ? "dashed" : ""}`,
+      );
+      return toggle(
+        `Show or hide (${index + 1})`,
+        layer.visible,
+        () => player.toggleLayer(index),
+        sample,
+        element("span", "", label),
+      );
     });
     const groups = [...player.shapes.groups].map(([group, { colour, dashed, form }]) => {
       const sample = swatch(colour, form === "line" ? `line ${dashed ? "dashed" : ""}` : "dot");
@@ -130,7 +161,8 @@ export class Controls {
     const keys = new Map();
     for (const { spec } of layers.filter((layer) => layer.visible)) {
       if (spec.colour === "outcome") {
-        for (const index of spec.outcomes) keys.set(palette.outcomes[index].label, swatch(palette.outcomes[index].colour));
+        for (const index of spec.outcomes)
+          keys.set(palette.outcomes[index].label, swatch(palette.outcomes[index].colour));
       } else if (spec.colour === "team") {
         for (const team of spec.teams) keys.set(clip.teams[team].name, swatch(clip.teams[team].colour));
         if (spec.kinds.includes("referee")) keys.set("Referee", swatch(palette.referee));

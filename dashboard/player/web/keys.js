@@ -23,7 +23,8 @@ export const keyName = (key) => key.replace("ctrl+", "Ctrl ").replace(/.$/, (let
 
 function commands(player, shift) {
   const { clock, options } = player;
-  const move = (sign) => () => (shift ? player.seek(clock.target + sign * JUMP_SECONDS * clock.fps) : player.step(sign));
+  const move = (sign) => () =>
+    shift ? player.seek(clock.target + sign * JUMP_SECONDS * clock.fps) : player.step(sign);
   const pace = (sign) => () => player.setSpeed(SPEEDS[SPEEDS.indexOf(clock.speed) + sign] ?? clock.speed);
   const flip = (name) => () => player.setOption(name, !options[name]);
   return {
@@ -64,12 +65,17 @@ function onKey(event) {
   const [target] = event.composedPath();
   if (!listener?.root.isConnected || !listener.root.offsetWidth || event.altKey) return;
   const inside = event.composedPath().includes(listener.root);
-  const typing = "input:not([type=radio], [type=checkbox], [type=range]), textarea, [contenteditable], [role=dialog], [role=listbox]";
+  const typing =
+    "input:not([type=radio], [type=checkbox], [type=range]), textarea, [contenteditable], [role=dialog], [role=listbox]";
   if (target.closest?.(typing)) return;
   const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase();
   // Another control keeps the keys that work it, but not a button that has the focus only because it was clicked.
   tabbing ||= key === "tab";
-  const control = !inside && target.closest?.(`select, canvas, [type=range], [role=slider]${tabbing ? ", button, a, input, summary, [role=tab]" : ""}`);
+  const control =
+    !inside &&
+    target.closest?.(
+      `select, canvas, [type=range], [role=slider]${tabbing ? ", button, a, input, summary, [role=tab]" : ""}`,
+    );
   if (control && (key === " " || event.key.length > 1)) return;
   const action = listener.data.actions.find((each) => each.key === key);
   const command = action ? () => event.repeat || listener.act(action) : commands(listener, event.shiftKey)[key];

@@ -10,7 +10,9 @@ function identityColour(track) {
   const channel = (offset) => {
     const turn = (offset + hue / 30) % 12;
     const value = 0.66 - 0.3 * Math.max(-1, Math.min(turn - 3, 9 - turn, 1));
-    return Math.round(255 * value).toString(16).padStart(2, "0");
+    return Math.round(255 * value)
+      .toString(16)
+      .padStart(2, "0");
   };
   return `#${channel(0)}${channel(8)}${channel(4)}`;
 }
@@ -22,7 +24,7 @@ export class Layer {
   }
 
   update(spec, clip, palette) {
-    if (spec.visible !== this.spec?.visible) this.visible = spec.visible;
+    if (spec.visible !== this.spec?.visible || spec.label !== this.spec.label) this.visible = spec.visible;
     this.tracks.open(spec.chunks, clip.frameCount, spec.identity === this.spec?.identity);
     Object.assign(this, { spec, clip, palette });
     return this;
@@ -33,7 +35,10 @@ export class Layer {
   }
 
   row(frame, track) {
-    return this.tracks.at(frame)?.get(frame)?.find((row) => row.track === track);
+    return this.tracks
+      .at(frame)
+      ?.get(frame)
+      ?.find((row) => row.track === track);
   }
 
   /** The track's row on the nearest frame that has one. */

@@ -10,7 +10,12 @@ const STRIPES = 14;
 
 export function pitchWorld({ length, width }) {
   const [beside, above, below] = [0.05, 0.045, 0.06].map((share) => share * length);
-  return { left: -length / 2 - beside, top: -width / 2 - above, width: length + 2 * beside, height: width + above + below };
+  return {
+    left: -length / 2 - beside,
+    top: -width / 2 - above,
+    width: length + 2 * beside,
+    height: width + above + below,
+  };
 }
 
 export class PitchView {
@@ -55,11 +60,15 @@ export class PitchView {
   /** The frame's rows that have a position, moved on towards the next frame between samples. */
   #placed(layer) {
     const { frame, fraction } = this.scene.clock;
-    const rows = layer.rows(frame).filter((row) => Number.isFinite(row.x + row.y)).map((row) => this.#inSight(row));
+    const rows = layer
+      .rows(frame)
+      .filter((row) => Number.isFinite(row.x + row.y))
+      .map((row) => this.#inSight(row));
     if (!fraction) return rows;
     return rows.map((row) => {
       const next = layer.row(frame + 1, row.track);
-      const between = (name) => (Number.isFinite(next?.[name]) && !row.outside ? row[name] + (next[name] - row[name]) * fraction : row[name]);
+      const between = (name) =>
+        Number.isFinite(next?.[name]) && !row.outside ? row[name] + (next[name] - row[name]) * fraction : row[name];
       return { ...row, x: between("x"), y: between("y"), z: between("z") };
     });
   }
@@ -86,7 +95,12 @@ export class PitchView {
       const stripe = (pitch.length / STRIPES) * view.scale;
       for (let index = 0; index < STRIPES; index++) {
         context.fillStyle = index % 2 && pitch.sport === "soccer" ? "#ffffff12" : "#ffffff0a";
-        context.fillRect(view.x(-pitch.length / 2) + index * stripe, view.y(-pitch.width / 2), stripe, pitch.width * view.scale);
+        context.fillRect(
+          view.x(-pitch.length / 2) + index * stripe,
+          view.y(-pitch.width / 2),
+          stripe,
+          pitch.width * view.scale,
+        );
       }
       Object.assign(context, { strokeStyle: palette.lines, lineWidth: 1.1, globalAlpha: 0.75 });
       for (const line of pitch.lines) {
@@ -110,7 +124,10 @@ export class PitchView {
       context.globalAlpha = chosen ? 0.95 : (toBall ? 0.13 : 0.45) * (scene.selection ? 0.5 : 1);
       context.strokeStyle = colourOf(team);
       context.lineWidth = chosen ? 1.5 : 1;
-      trace(context, view, [[from.x, from.y], [to.x, to.y]]);
+      trace(context, view, [
+        [from.x, from.y],
+        [to.x, to.y],
+      ]);
       context.stroke();
     }
     context.globalAlpha = 1;
@@ -118,7 +135,12 @@ export class PitchView {
     if (!absent.length) return;
     const { width, height } = this.surface;
     const [y, step] = [height - 12, Math.min(15, (width - 70) / absent.length)];
-    Object.assign(context, { font: font(11), fillStyle: this.palette.lines, textAlign: "left", textBaseline: "middle" });
+    Object.assign(context, {
+      font: font(11),
+      fillStyle: this.palette.lines,
+      textAlign: "left",
+      textBaseline: "middle",
+    });
     context.fillText("Absent", 10, y);
     absent.forEach((team, index) => {
       circle(context, 54 + index * step, y, team < 0 ? 3.5 : 5.5);
@@ -132,7 +154,14 @@ export class PitchView {
       const chosen = scene.isSelected(layer, row.track);
       if (!chosen && !scene.options.trails) continue;
       const past = layer.past(scene.clock.frame, row.track, TRAIL_SECONDS * (chosen ? 2 : 1), ({ x, y }) => [x, y]);
-      trail(context, view, [...past, [row.x, row.y]], scene.colour(layer, row), chosen ? 2.5 : 1.5, 0.8 * scene.emphasis(layer, row));
+      trail(
+        context,
+        view,
+        [...past, [row.x, row.y]],
+        scene.colour(layer, row),
+        chosen ? 2.5 : 1.5,
+        0.8 * scene.emphasis(layer, row),
+      );
     }
     const rank = (row) => (row.kind === "ball" ? 2 : Number(scene.isSelected(layer, row.track)));
     for (const row of rows.toSorted((a, b) => rank(a) - rank(b))) {
@@ -163,7 +192,11 @@ export class PitchView {
     const number = layer.number(row.track);
     if (scene.options.ids && radius >= 6 && row.track >= 0 && row.kind !== "referee") {
       context.fillStyle = row.faint ? colour : inkOn(colour);
-      Object.assign(context, { font: font(Math.round(radius * 1.25), 700), textAlign: "center", textBaseline: "middle" });
+      Object.assign(context, {
+        font: font(Math.round(radius * 1.25), 700),
+        textAlign: "center",
+        textBaseline: "middle",
+      });
       context.fillText(number, x, y + 0.5, radius * 1.8);
     }
     if (!strong) return;

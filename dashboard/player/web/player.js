@@ -1,4 +1,4 @@
-// The player: holds the clock, the selection and the options, and tells Python when they change.
+// The player: holds the clock, the selection and the options.
 
 import { TimerClock, VideoClock } from "./clock.js";
 import { Controls } from "./controls.js";
@@ -8,12 +8,11 @@ import { Layer } from "./layer.js";
 import { PANORAMA, arrange } from "./layout.js";
 import { LinkedView } from "./linked.js";
 import { PitchView, pitchWorld } from "./pitch.js";
+import { Reporter, readAddress } from "./report.js";
 import { Shapes } from "./shapes.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
 
-const REPORT_AFTER_MS = 250;
-const ANSWER_MS = 1500;
 // How much of the picture's height a followed player takes.
 const FOLLOWED_SHARE = 0.09;
 const REPLAYED_SHARE = 0.22;
@@ -25,10 +24,8 @@ class Player {
   options = { ids: true, trails: false };
   #hovered = null;
   #request = 0;
-  #reportTimer = 0;
-  #reported = {};
+  #reporter = new Reporter(this);
   #scrubTimer = 0;
-  #busyUntil = 0;
   #wasPlaying = false;
 
   constructor() {
@@ -40,7 +37,10 @@ class Player {
     const { transport, extras, help } = this.controls;
     this.panels = element("div", "panels", this.stage.root, this.pitch.root, help);
     this.deck = element("div", "deck", this.timeline.root, transport, extras);
-    this.root = Object.assign(element("div", "tl-frame tl-player", this.panels, this.deck), { tabIndex: 0, player: this });
+    this.root = Object.assign(element("div", "tl-frame tl-player", this.panels, this.deck), {
+      tabIndex: 0,
+      player: this,
+    });
     this.root.addEventListener("pointerdown", () => giveKeysTo(this));
     this.root.addEventListener("fullscreenchange", () => this.#arrange());
     new ResizeObserver(() => requestAnimationFrame(() => this.#arrange())).observe(this.root);
@@ -48,8 +48,8 @@ class Player {
 
   update({ data, setStateValue, setTriggerValue }) {
     const before = this.data;
-    this.#busyUntil = 0;
-    Object.assign(this, { data, setStateValue, setTriggerValue });
+    this.data = data;
+    this.#reporter.connect(setStateValue, setTriggerValue);
     const { clip, footage, palette } = data;
     const sameClip = before?.clip.id === clip.id;
     if (!before || keysAreFree()) giveKeysTo(this);
@@ -58,13 +58,16 @@ class Player {
     for (const name of ["pitch", "graph"]) {
       if (data.options[name] !== before?.options[name]) this.options[name] = data.options[name];
     }
-    this.layers = data.layers.map((spec, index) => (this.layers[index] ?? new Layer(() => this.redraw())).update(spec, clip, palette));
+    this.layers = data.layers.map((spec, index) =>
+      (this.layers[index] ?? new Layer(() => this.redraw())).update(spec, clip, palette),
+    );
     const index = this.layers.indexOf(this.selection?.layer);
     if (!sameClip || index < 0 || before.layers[index].identity !== data.layers[index].identity) this.selection = null;
     this.shapes.update(data);
     this.stage.open(clip, footage, this.clock, this.layers);
     const trackedBefore = sameClip && before.layers.some((layer) => layer.hasBoxes);
-    if (!trackedBefore) this.stage.camera.followsPlay = this.canFollowPlay && clip.width > PANORAMA * clip.height && !data.shapes.length;
+    if (!trackedBefore)
+      this.stage.camera.followsPlay = this.canFollowPlay && clip.width > PANORAMA * clip.height && !data.shapes.length;
     this.pitch.open(data.pitch, palette);
     this.timeline.update(data);
     this.#openLinked(data.linked);
@@ -72,7 +75,7 @@ class Player {
       if (data.cue) this.#follow(data.cue);
       if (data.reveal) requestAnimationFrame(() => this.#reveal());
       // Python takes the player to be where it was sent, so only a move from there is reported.
-      this.#reported = this.#state;
+      this.#reporter.assumeKnown();
       if (!data.cue && !before && data.url) this.#followAddress();
     }
     this.#changed();
@@ -81,7 +84,7 @@ class Player {
   destroy() {
     this.clock.destroy();
     this.linked?.destroy();
-    clearTimeout(this.#reportTimer);
+    clearTimeout(this.#scrubTimer);
     cancelAnimationFrame(this.#request);
   }
 
@@ -111,7 +114,7 @@ class Player {
     const { clock } = this;
     if (clock.loop && (frame < clock.loop[0] || frame >= clock.loop[1])) clock.loop = null;
     clock.seek(frame);
-    this.#report();
+    this.#reporter.soon();
   }
 
   step(frames) {
@@ -204,7 +207,8 @@ class Player {
 
   /** The second of two selected players gets a colour of its own, or a swap of team-mates could not be seen. */
   colour(layer, row) {
-    const second = this.selection?.layer === layer && this.selection.other === row.track && layer.spec.colour === "team";
+    const second =
+      this.selection?.layer === layer && this.selection.other === row.track && layer.spec.colour === "team";
     return second ? this.data.palette.second : layer.colour(row);
   }
 
@@ -215,16 +219,13 @@ class Player {
   }
 
   allows({ needs, enabled }) {
-    const selected = this.selection?.layer === this.layers[0] && this.selection ? 1 + (this.selection.other !== null) : 0;
+    const selected =
+      this.selection?.layer === this.layers[0] && this.selection ? 1 + (this.selection.other !== null) : 0;
     return enabled && selected >= needs;
   }
 
   act(action) {
-    // An edit waits for the answer to the last one, or a doubled key press would settle a doubt unseen.
-    if (!this.allows(action) || (action.needs && performance.now() < this.#busyUntil)) return;
-    this.#busyUntil = performance.now() + ANSWER_MS;
-    this.#send();
-    this.setTriggerValue("action", action.name);
+    if (this.allows(action)) this.#reporter.act(action);
   }
 
   redraw() {
@@ -241,7 +242,7 @@ class Player {
     this.linked?.follow(clock);
     this.timeline.show(clock.target, clock.loop);
     this.controls.tick();
-    if (this.#wasPlaying && !clock.playing) this.#report();
+    if (this.#wasPlaying && !clock.playing) this.#reporter.soon();
     this.#wasPlaying = clock.playing;
     const shown = clock.picture || !this.data.footage ? clock.frame : "";
     Object.assign(this.root.dataset, { frame: shown, playing: clock.playing, track: this.selection?.track ?? "" });
@@ -292,10 +293,7 @@ class Player {
   }
 
   #followAddress() {
-    const query = new URLSearchParams(location.search);
-    if ((query.get("clip") ?? this.data.clip.id) !== this.data.clip.id) return;
-    const number = (name) => (/^\d+$/.test(query.get(name)) ? Number(query.get(name)) : null);
-    this.#follow({ frame: number("frame") ?? 0, track: number("track"), layer: 0, other: null, loop: null });
+    this.#follow({ ...readAddress(this.data.clip.id), layer: 0, other: null, loop: null });
     if (this.selection) this.stage.camera.follow(FOLLOWED_SHARE, true);
   }
 
@@ -312,11 +310,17 @@ class Player {
     this.stage.root.hidden = !this.hasPicture;
     this.pitch.root.hidden = this.hasPicture && !(this.options.pitch && this.hasPitch);
     for (const panel of [this.stage, this.pitch]) panel.badges.replaceChildren();
-    const badges = [clip.simulated && "Simulated", this.data.condition, this.data.problem ?? (!this.data.footage && this.hasPicture && "No video")];
-    (this.hasPicture ? this.stage : this.pitch).badges.append(...badges.filter(Boolean).map((text) => element("span", "badge", text)));
+    const badges = [
+      clip.simulated && "Simulated",
+      this.data.condition,
+      this.data.problem ?? (!this.data.footage && this.hasPicture && "No video"),
+    ];
+    (this.hasPicture ? this.stage : this.pitch).badges.append(
+      ...badges.filter(Boolean).map((text) => element("span", "badge", text)),
+    );
     this.controls.rebuild();
     this.#arrange();
-    this.#report();
+    this.#reporter.soon();
     this.redraw();
   }
 
@@ -332,41 +336,11 @@ class Player {
     const full = this.root.matches(":fullscreen");
     const room = innerHeight - this.deck.offsetHeight;
     const tallest = full ? room : Math.min(this.data.height, Math.max(340, room - PAGE_HEADING_PIXELS));
-    arrange(this.panels, panels.filter(([node]) => !node.hidden), tallest);
-  }
-
-  get #state() {
-    const { clock, selection } = this;
-    const layer = Math.max(0, this.layers.indexOf(selection?.layer));
-    return { frame: clock.target, playing: clock.playing, track: selection?.track ?? null, layer, other: selection?.other ?? null };
-  }
-
-  #report() {
-    clearTimeout(this.#reportTimer);
-    this.#reportTimer = setTimeout(() => {
-      if (!this.root.isConnected) return;
-      if (this.data.url) this.#writeAddress();
-      // While playing only a new selection is news: the frame moves on by itself.
-      const state = this.#state;
-      const names = state.playing ? ["track", "layer", "other"] : Object.keys(state);
-      if (this.data.listen && names.some((name) => state[name] !== this.#reported[name])) this.#send();
-    }, REPORT_AFTER_MS);
-  }
-
-  #send() {
-    this.#reported = this.#state;
-    this.setStateValue("position", { ...this.#state, serial: this.data.serial });
-  }
-
-  #writeAddress() {
-    const address = new URL(location.href);
-    const { frame, track, layer } = this.#state;
-    const values = { clip: this.data.clip.id, frame, track: layer === 0 ? track : null };
-    for (const [name, value] of Object.entries(values)) {
-      if (value === null) address.searchParams.delete(name);
-      else address.searchParams.set(name, value);
-    }
-    history.replaceState(history.state, "", address);
+    arrange(
+      this.panels,
+      panels.filter(([node]) => !node.hidden),
+      tallest,
+    );
   }
 }
 

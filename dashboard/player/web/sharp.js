@@ -15,7 +15,12 @@ export class SharpCrop {
   /** Draws what has arrived for this frame, and asks for what is missing. True once the view is covered by it. */
   draw(context, view, url, frame) {
     const [left, top, width, height] = view.visible;
-    const shares = [left / view.world.width, top / view.world.height, width / view.world.width, height / view.world.height];
+    const shares = [
+      left / view.world.width,
+      top / view.world.height,
+      width / view.world.width,
+      height / view.world.height,
+    ];
     const query = new URLSearchParams({
       region: shares.map((share) => Math.max(0, share).toFixed(6)),
       width: Math.ceil(width * view.scale * devicePixelRatio),

@@ -96,7 +96,12 @@ class Still {
   #drawPin(context, { x, y, label, colour }) {
     const [across, down] = [this.view.x(x), this.view.y(y)];
     circle(context, across, down, 6);
-    for (const [right, below] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) {
+    for (const [right, below] of [
+      [1, 0],
+      [-1, 0],
+      [0, 1],
+      [0, -1],
+    ]) {
       context.moveTo(across + 3 * right, down + 3 * below);
       context.lineTo(across + 10 * right, down + 10 * below);
     }
@@ -138,7 +143,9 @@ class Still {
       };
       return { move, end: () => Math.min(this.box[2], this.box[3]) >= 2 && this.send({ box: this.box }) };
     }
-    const moved = this.pins.findIndex(({ x, y }) => Math.hypot(view.x(x) - pointer[0], view.y(y) - pointer[1]) <= GRAB_PIXELS);
+    const moved = this.pins.findIndex(
+      ({ x, y }) => Math.hypot(view.x(x) - pointer[0], view.y(y) - pointer[1]) <= GRAB_PIXELS,
+    );
     if (moved < 0) return null;
     const pin = this.pins[moved];
     const move = (now) => {

@@ -33,7 +33,8 @@ class Bar extends Strip {
     const { loop, periods } = this.timeline;
     context.fillStyle = "#ffffff2b";
     context.fillRect(0, 17, this.surface.width, 4);
-    for (const { frame, stop } of periods) context.fillRect(this.span(frame, stop)[0], 17, this.span(frame, stop)[1], 4);
+    for (const { frame, stop } of periods)
+      context.fillRect(this.span(frame, stop)[0], 17, this.span(frame, stop)[1], 4);
     if (loop) {
       const [left, width] = this.span(loop[0], loop[1] - 1);
       context.fillRect(left, 13, width, 12);
@@ -66,16 +67,23 @@ class Curve extends Strip {
     const context = this.surface.begin("#ffffff08");
     const { width, height } = this.surface;
     const [low, high] = this.spec.limits;
-    const view = { x: (frame) => this.x(frame), y: (value) => height - 3 - ((value - low) / (high - low)) * (height - 6) };
+    const view = {
+      x: (frame) => this.x(frame),
+      y: (value) => height - 3 - ((value - low) / (high - low)) * (height - 6),
+    };
     for (const { frame, stop, colour } of this.markers) {
       context.fillStyle = colour;
       context.globalAlpha = stop === null ? 1 : 0.28;
       context.fillRect(this.x(frame), 0, stop === null ? 2 : this.span(frame, stop)[1], height);
     }
-    Object.assign(context, { globalAlpha: 1, lineWidth: 1.6 });
+    Object.assign(context, { globalAlpha: 1, lineWidth: 2 });
     for (const { frames, values, colour } of this.spec.lines.toReversed()) {
       context.strokeStyle = colour;
-      trace(context, view, frames.map((frame, index) => [frame, values[index]]));
+      trace(
+        context,
+        view,
+        frames.map((frame, index) => [frame, values[index]]),
+      );
       context.stroke();
     }
     Object.assign(context, { font: font(10, 400), fillStyle: "#ffffff99", textAlign: "right" });

@@ -57,7 +57,10 @@ export class Viewport {
   /** Left, top, width and height of what is on screen. */
   get visible() {
     const { world, surface, scale } = this;
-    const [width, height] = [Math.min(world.width, surface.width / scale), Math.min(world.height, surface.height / scale)];
+    const [width, height] = [
+      Math.min(world.width, surface.width / scale),
+      Math.min(world.height, surface.height / scale),
+    ];
     return [this.centre[0] - width / 2, this.centre[1] - height / 2, width, height];
   }
 
