@@ -175,7 +175,7 @@ def _with_roles(windows: Windows) -> Windows:
     """Windows without roles get a 4-4-2's, by how deep each player stands: coarse, but blind to the event."""
     present = windows.present
     depth = np.where(present, windows.positions[..., 0], 0).sum(axis=1) / np.maximum(present.sum(axis=1), 1)
-    seen, roles = present.any(axis=1), windows.roles.copy()
+    seen, roles = present.sum(axis=1) > 0, windows.roles.copy()
     home, away = (
         (depth * seen)[:, team == NODE_TEAMS].sum(1) / np.maximum(seen[:, team == NODE_TEAMS].sum(1), 1)
         for team in (0, 1)

@@ -120,7 +120,7 @@ def _prediction(row: dict[str, Any]) -> dict[str, Any]:
 
 def _answer(item: Any) -> tuple[str, str | None, float | None, list[float] | None]:
     action = (item.get("labels") or {}).get("action") or {}
-    label, confidence, shares = action.get("label"), action.get("confidence"), action.get("probabilities")
+    label, confidence, shares = action.get("label"), action.get("confidence"), action.get("probabilities", {})
     known = isinstance(shares, dict) and shares.keys() == set(ACTIONS)
     probabilities = [float(shares[name]) for name in ACTIONS] if known else None
     confidence = None if confidence is None else float(confidence)

@@ -33,11 +33,10 @@ def read_databallpy(folder: Path) -> TrackFile:
         wide = pl.read_parquet(folder / TRACKING, n_rows=MAX_FRAMES + 1, glob=False).with_row_index("row")
         if len(wide) > MAX_FRAMES or not 1 <= fps <= 1000:
             raise ValueError(f"over {MAX_FRAMES:,} frames, or an impossible frame rate")
-        height = "ball_z" if "ball_z" in wide.columns else None
-        parts, roster = (
-            [_track(wide, "ball", BALL_TRACK, Kind.BALL, None).with_columns(z=wide[height] if height else None)],
-            {},
-        )
+        parts = [
+            _track(wide, "ball", BALL_TRACK, Kind.BALL, None).with_columns(z=wide.get_column("ball_z", default=None))
+        ]
+        roster: dict[int, Player] = {}
         for team, side in enumerate(_SIDES):
             squad = pl.read_parquet(folder / f"{side}_players.parquet", glob=False)
             for number, name, position in squad.select("shirt_num", "full_name", "position").rows():

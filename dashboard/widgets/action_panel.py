@@ -47,13 +47,9 @@ def action_panel(workspace: Workspace, clip: Clip, run: Run, player: str = "matc
     if not found.revision or actions.is_stale(workspace, run):
         with st.container(horizontal=True, vertical_alignment="center"):
             title = "Find the actions again" if found.revision else "Find the actions"
-            st.button(
-                title,
-                type="primary",
-                disabled=bool(searching),
-                on_click=actions.submit_search,
-                args=[workspace, clip, run],
-            )
+            if st.button(title, type="primary", disabled=bool(searching)):
+                actions.submit_search(workspace, clip, run)
+                st.rerun()
             first = "Passes, headers, shots, tackles and restarts, put on the timeline."
             st.caption(
                 "The tracks have changed since these were found. Your corrections will stay."
@@ -71,8 +67,14 @@ def action_panel(workspace: Workspace, clip: Clip, run: Run, player: str = "matc
         _edit(workspace, clip, chosen, player)
         with st.container(horizontal=True):
             count = actions.correction_count(workspace, clip)
-            undo = {"on_click": actions.undo_correction, "args": [workspace, clip], "disabled": not count}
-            st.button("Undo", type="tertiary", icon=":material/undo:", **undo)  # type: ignore[arg-type]
+            st.button(
+                "Undo",
+                type="tertiary",
+                icon=":material/undo:",
+                on_click=actions.undo_correction,
+                args=[workspace, clip],
+                disabled=not count,
+            )
             exported = every.with_columns(pl.col("confidence").round(3), time=_clocks(every), simulated=clip.simulated)
             csv_download(exported, f"{clip.title}-actions", label="Export all as CSV")
         st.caption(f"Model-labelled. {plain(found.provenance)}")

@@ -9,10 +9,11 @@ import polars as pl
 from scipy.signal import savgol_filter
 
 from touchline.core.bench.results import Results, timed
+from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.progress import Progress
 from touchline.core.domain.sport import Kind, Sport
 from touchline.core.domain.tracks import Tracks
-from touchline.core.formats.teamtrack_trajectory import read_trajectories
+from touchline.core.formats.track_files import read_tracks
 from touchline.core.simulation.match import simulate_match
 
 _SEEDS, _SECONDS = 12, 900
@@ -27,7 +28,7 @@ def run(data: Path | None, progress: Progress) -> list[Results]:
     }
     progress(0.4, "Real trajectories")
     if files := sorted((data / "trajectories").rglob("*.csv.gz")) if data else []:
-        real = (read_trajectories([file]) for file in files)
+        real = (read_tracks(file, pitch=Pitch.standard(Sport.SOCCER)) for file in files)
         rows["TeamTrack"] = _summary([movement(file.tracks, file.fps or 30) for file in real])
     actions = Counter(action for match in matches for action in match.events["action"])
     counts: dict = {action: round(count * 5400 / _SEEDS / _SECONDS) for action, count in actions.most_common()}

@@ -90,7 +90,8 @@ def _from_labels() -> ActivitySet | None:
 
 def _pick_definitions() -> Definitions:
     meanings = [f"HIGH PASS: {definitions.meaning('HIGH PASS')}" for definitions in Definitions]
-    return st.radio("The labels use", list(Definitions), format_func=lambda d: d.phrase, captions=meanings)
+    phrases = {definitions.phrase: definitions for definitions in Definitions}
+    return phrases[st.radio("The labels use", list(phrases), captions=meanings)]
 
 
 def _run_model(stored: ActivitySet) -> None:

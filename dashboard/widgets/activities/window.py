@@ -127,7 +127,7 @@ def _play_samples(clip: Clip, window: Windows, frames: np.ndarray | None, measur
 
 
 def _play_footage(run: Run, event: int, measures: _Measures) -> None:
-    """A library clip plays in full quality. Its timeline is too long for the curves, so they get charts of their own."""
+    """A library clip plays in full quality. Its timeline is too long for the curves, which get their own charts."""
     clip = workspace().clip(run.clip)
     start, stop = (round(event + seconds * clip.fps) for seconds in OFFSETS[[0, -1]])
     _show(clip, [Layer(run)], max(0, start), min(stop + 1, clip.frame_count), markers=[Marker(event, "The event")])
