@@ -67,8 +67,9 @@ class Pitch(BaseModel, frozen=True):
         order.sort(key=lambda name: "Halfway" in name)
         while rest := [name for name in places if name not in order]:
             gaps = np.linalg.norm(np.array([places[n] for n in rest])[:, None] - [places[n] for n in order], axis=-1)
-            # A spot or the top of an arc is harder to click than a corner of two lines.
-            order.append(rest[int(np.argmax(gaps.min(axis=1) * [1 if "," in name else 0.1 for name in rest]))])
+            # A spot or a place on an arc is harder to click than a corner of two straight lines.
+            clarity = [1 if "," in name and "arc" not in name else 0.1 for name in rest]
+            order.append(rest[int(np.argmax(gaps.min(axis=1) * clarity))])
         return order
 
     @property

@@ -16,8 +16,8 @@ from touchline.core.pitch.calibration_report import Report
 from touchline.core.pitch.find_pitch import find_pitch, turned_like
 from touchline.core.pitch.follow_camera import Follower, camera_is_still, working_size
 from touchline.core.pitch.landmark_fit import (
+    FEWEST_POINTS,
     CalibrationError,
-    DisagreementError,
     LandmarkFit,
     blaming,
     fit_landmarks,
@@ -132,19 +132,20 @@ def keypoints_of(calibration: Calibration, pitch: Pitch, size: Size, frame: int 
 
 
 def _outvoting(marks: Keypoints, pitch: Pitch, size: Size, picture: Picture) -> LandmarkFit:
-    """Where the points are too few to outvote a wrong one, the painted lines get the casting vote."""
-    try:
+    """Where the points are too few to be sure of outvoting a wrong one, the painted lines get the casting vote."""
+    if not FEWEST_POINTS < len(marks) <= _MOST_POINTS_FOR_A_LINE_VOTE:
         return fit_landmarks(marks, pitch, size)
-    except DisagreementError:
-        votes = []
-        for wrong in range(len(marks) if len(marks) <= _MOST_POINTS_FOR_A_LINE_VOTE else 0):
-            with suppress(CalibrationError):
-                fit = fit_landmarks(marks.select(np.arange(len(marks)) != wrong), pitch, size)
-                share = agreement(snap(fit.projection, picture, fit.sightings, _REACHES[0]), picture).share
-                votes.append((share, replace(fit, outvoted=(*fit.outvoted, marks.names[wrong]))))
-        if not votes or (winner := max(votes, key=lambda vote: vote[0]))[0] < _WELL_FOUND:
-            raise
-        return winner[1]
+    best: tuple[float, LandmarkFit] | None = None
+    for wrong in range(-1, len(marks)):
+        with suppress(CalibrationError):
+            kept = np.arange(len(marks)) != wrong
+            fit = fit_landmarks(marks.select(kept), pitch, size)
+            share = agreement(snap(fit.projection, picture, fit.sightings, _REACHES[0]), picture).share
+            if wrong < 0 or share > max(_WELL_FOUND, best[0] + _CLEARLY_BETTER if best else 0):
+                best = share, replace(fit, outvoted=(*fit.outvoted, *marks.select(~kept).names))
+        if best and best[0] >= 1 - 4 * _CLEARLY_BETTER:
+            break
+    return best[1] if best else fit_landmarks(marks, pitch, size)
 
 
 def _onto_lines(fit: LandmarkFit, picture: Picture) -> Projection:

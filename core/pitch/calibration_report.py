@@ -37,7 +37,7 @@ class Report(BaseModel, frozen=True):
             lines.insert(0, f"The projected lines lie {self.line_error:.2f} m from the painted ones (median).")
         if self.left_out_error is not None:
             lines.insert(
-                self.snapped, f"The points alone miss a point left out by {self.left_out_error:.2f} m (median)."
+                self.snapped, f"Without the lines, a point left out is missed by {self.left_out_error:.2f} m (median)."
             )
         if self.error is None:
             lines.insert(0, "The error is not known: there are no spare points, and no lines were used.")

@@ -172,7 +172,7 @@ def _carried(projection: Projection, step: np.ndarray, picture: Picture) -> Proj
 
 
 def _held(projection: Projection, picture: Picture, usual: float) -> tuple[Projection, Agreement]:
-    """Snap to the nearest lines. Long lines still fit after a slide along them, so look wider if fewer than usual do."""
+    """Snap to the nearest lines. Long lines still fit after a slide, so look wider if fewer than usual do."""
     near = _snapped(projection, picture, _NEAR)
     if not near[1].testable or near[1].share >= max(CONFIRMED, usual - _SLIPPED):
         return near

@@ -22,16 +22,12 @@ _AGREEMENT = 12.0
 _BENDS = (0.0, 0.1, -0.07, -0.15, -0.25, -0.4, -0.55, -0.7, -0.9, -1.15, -1.5, -2.0, -2.7)
 _CLICK_SPREAD, _PLACE_SPREAD = 0.4, 0.001
 """How far a good point is off: in pixels at 1080p, and on the ground as a share of the pitch's length."""
-_FOLDS = 10
+_FOLDS, _FEW = 10, 12
 _NO_VIEW = "These points cannot be a view of a flat pitch. Check that two have not been swapped."
 
 
 class CalibrationError(TouchlineError):
     """Points or a picture from which no calibration can be made."""
-
-
-class DisagreementError(CalibrationError):
-    """Some point is wrong, and there are too few others to say which."""
 
 
 @contextmanager
@@ -134,31 +130,42 @@ def _fixes_a_plane(points: np.ndarray) -> bool:
 
 def _consensus(marks: Keypoints, pitch: Pitch, size: Size) -> tuple[Projection, np.ndarray]:
     """The perspective and rough lens that most points agree with, and which those are."""
-    best: tuple[float, Projection, np.ndarray] | None = None
-    for bend in _BENDS if len(marks) >= POINTS_FOR_LENS else _BENDS[:1]:
-        fit = Projection(pitch, size, np.eye(3), (0.0, 0.0, bend))
-        tolerance, straight = _AGREEMENT * fit.pixel, fit.lens.straighten(marks.pixels)
-        if not np.isfinite(straight).all():
-            continue
-        homography, _ = cv2.findHomography(marks.points, straight, cv2.RANSAC, tolerance * (1 + 2 * abs(bend)))
-        if homography is None:
-            continue
-        fit = fit.moved(homography * np.copysign(1, np.median(marks.points @ homography[2, :2] + homography[2, 2])))
-        if bend:
-            fit = fit.refined(Sightings.of_points(marks.points, marks.pixels, tolerance / 2), Freedom.LENS)
-        misses = _misses(fit, marks) / tolerance
-        agrees = misses < 1
-        # A bent lens has to explain more than one further point, or it would bend to fit a wrong one.
-        cost = np.square(np.minimum(misses, 1)).sum() + 1.2 * bool(bend)
-        if agrees.sum() >= FEWEST_POINTS and _fixes_a_plane(marks.points[agrees]) and (not best or cost < best[0]):
-            best = cost, fit, agrees
-    if best is None:
+    fits = list(_candidates(marks, Projection(pitch, size, np.eye(3))))
+    misses = [_misses(fit, marks) / (_AGREEMENT * fit.pixel) for fit in fits]
+    # A bent lens has to explain more than one further point, or it would bend to fit a wrong one.
+    costs = [
+        np.where(own < 1, own**2, 1.6).sum() + 1.8 * bool(f.optics[2]) for f, own in zip(fits, misses, strict=True)
+    ]
+    needed = len(marks) if len(marks) == FEWEST_POINTS else max(FEWEST_POINTS, len(marks) // 2) + 1
+    for index in np.argsort(costs, kind="stable"):
+        agrees = misses[index] < 1
+        if agrees.sum() >= needed and _fixes_a_plane(marks.points[agrees]):
+            return fits[index], agrees
+    for fit, own in zip(fits, misses, strict=True):
+        if len(marks) > FEWEST_POINTS + 1 and own.max() < 2:  # all clicked roughly, and none wrongly
+            return fit, own < 2
+    if len(marks) == FEWEST_POINTS:
         raise CalibrationError(_NO_VIEW)
-    if len(marks) > FEWEST_POINTS and best[2].sum() <= max(FEWEST_POINTS, len(marks) / 2):
-        raise DisagreementError(
-            "The points disagree, and too few agree to tell which is wrong. Check them and the pitch size, or add more."
-        )
-    return best[1], best[2]
+    raise CalibrationError(
+        "The points disagree, and too few agree to tell which is wrong. Check them and the pitch size, or add more."
+    )
+
+
+def _candidates(marks: Keypoints, blank: Projection) -> Iterator[Projection]:
+    """RANSAC under each rough lens, and least squares with each point left out, which few points need instead."""
+    tolerance, rows = _AGREEMENT * blank.pixel, np.arange(len(marks))
+    attempts = [(0.0, rows != wrong, 0) for wrong in range(-1, len(marks) if len(marks) <= _FEW else 0)]
+    attempts += [(bend, rows >= 0, cv2.RANSAC) for bend in (_BENDS if len(marks) >= POINTS_FOR_LENS else _BENDS[:1])]
+    for bend, used, method in attempts:
+        fit = replace(blank, optics=(0.0, 0.0, bend))
+        points, straight = marks.points[used], fit.lens.straighten(marks.pixels[used])
+        if len(points) < FEWEST_POINTS or not np.isfinite(straight).all():
+            continue
+        homography, _ = cv2.findHomography(points, straight, method, tolerance * (1 + 2 * abs(bend)))
+        if homography is not None and np.isfinite(homography).all():
+            fit = fit.moved(homography * np.copysign(1, np.median(points @ homography[2, :2] + homography[2, 2])))
+            sightings = Sightings.of_points(marks.points, marks.pixels, tolerance / 2)
+            yield fit.refined(sightings, Freedom.LENS) if bend else fit
 
 
 def _misses(projection: Projection, marks: Keypoints) -> np.ndarray:

@@ -14,6 +14,7 @@ from touchline.dashboard.widgets.page import moment_link, plain
 
 _PLAYER = "calibration"
 _LISTED_LOSSES = 4
+_MORE = "A player's position is off by more: their box adds its own error, above all far from the camera."
 
 
 def result_panel(clip: Clip, calibration: Calibration, mark_frame: Callable[[int], None]) -> None:
@@ -46,14 +47,14 @@ def _figures(clip: Clip, calibration: Calibration, record: Record | None) -> Non
     )
     with st.container(horizontal=True):
         error = "Unknown" if report.error is None else f"{report.error:.2f} m"
-        st.metric("Error", error, help=f"The median distance on the pitch from {against}.")
+        st.metric("Error", error, help=f"The median distance on the pitch from {against}. {_MORE}")
         st.metric("On paint", f"{report.lines_found:.0%}", help="The share of the projected lines that lie on paint.")
         st.metric("Held", f"{held:.0%}", help="The share of frames that have a calibration.")
     if report.pitch != clip.pitch:
         st.warning("The sport or the pitch size has changed since this was made. Calibrate again.")
     if record.request.snap and not report.snapped:
         st.warning("The painted lines were not found where the points put them. Check the lines in the picture.")
-    findings = [line for line in report.findings() if not line.startswith("Hold")]
+    findings = [line for line in report.findings()[1:] if not line.startswith("Hold")]
     if record.request.like:
         findings.append("It was reused from another clip of this camera.")
     st.markdown("\n".join(f"- {plain(line)}" for line in findings))
