@@ -65,7 +65,7 @@ def read_sources(
 
 
 def training_plays(path: Path, skip: Sequence[str], sport: Sport | None, fps: float | None) -> list[tuple[str, Play]]:
-    """One sport's clips by name. Where a dataset has splits, only `train`, so that the others can still judge the model."""
+    """One sport's clips by name. Of a dataset with splits only `train`, so that the rest can judge the model."""
     found = find_sources(path)
     if unknown := set(skip) - {sequence.name for sequence in found}:
         raise InputError(path, f"it has no clip called {min(unknown)} to skip.")

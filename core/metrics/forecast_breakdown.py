@@ -1,5 +1,7 @@
 """Forecast errors by condition, and the windows behind them."""
 
+from itertools import pairwise
+
 import polars as pl
 
 from touchline.core.metrics.forecast import SCORES
@@ -18,7 +20,7 @@ def group_of(condition: str) -> pl.Expr:
     if condition in _COLUMNS:
         return pl.col(_COLUMNS[condition]).alias("group")
     column, edges, unit, unknown = _BANDS[condition]
-    middle = [f"{low} to {high} {unit}" for low, high in zip(edges, edges[1:], strict=False)]
+    middle = [f"{low} to {high} {unit}" for low, high in pairwise(edges)]
     labels = [f"Under {edges[0]} {unit}", *middle, f"Over {edges[-1]} {unit}", unknown]
     band = pl.sum_horizontal((pl.col(column) >= edge for edge in edges), ignore_nulls=False).fill_null(len(edges) + 1)
     return pl.lit(pl.Series(labels, dtype=pl.Enum(labels))).gather(band).alias("group")
@@ -30,7 +32,7 @@ def breakdown(errors: pl.DataFrame, condition: str) -> pl.DataFrame:
     return rows.sort("group").collect().with_columns(pl.col("group", "model").cast(pl.String))
 
 
-def extreme_windows(errors: pl.DataFrame, worst: bool, apart: dict[str, int], count: int = 12) -> pl.DataFrame:
+def extreme_windows(errors: pl.DataFrame, worst: bool, apart: dict[str, int], count: int = 10) -> pl.DataFrame:
     """One model's windows by their players' mean final miss, each with the `track` that is most extreme in it.
 
     Windows of one clip are at least `apart[clip]` frames from each other, since neighbours show the same moment.

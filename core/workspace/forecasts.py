@@ -108,9 +108,10 @@ def submit_scoring(workspace: Workspace, runs: Sequence[Run]) -> Job:
     return workspace.jobs.submit("score_forecasts", "Scoring forecasts", {"runs": [run.id for run in runs]})
 
 
-def submit_training(workspace: Workspace, runs: Sequence[Run]) -> Job:
-    """Fine-tune the team model on runs of one sport."""
-    return workspace.jobs.submit("train_forecaster", "Training a forecaster", {"runs": [run.id for run in runs]})
+def submit_training(workspace: Workspace, runs: Sequence[Run], steps: int | None = None) -> Job:
+    """Fine-tune the team model on runs of one sport. By default the steps grow with the data."""
+    params = {"runs": [run.id for run in runs], "steps": steps}
+    return workspace.jobs.submit("train_forecaster", "Training a forecaster", params)
 
 
 def score_run(workspace: Workspace, run: Run, device: str = "cpu", progress: Progress = silent) -> None:

@@ -81,7 +81,7 @@ def summary(errors: pl.DataFrame) -> None:
 
 
 def moments(errors: pl.DataFrame, clips: dict[str, Clip], models: list[str]) -> None:
-    listing, stage = st.columns([2, 3], gap="large")
+    listing, stage = st.columns([1, 2], gap="large")
     with listing:
         with st.container(horizontal=True, vertical_alignment="center"):
             worst = (
@@ -133,7 +133,7 @@ def moments(errors: pl.DataFrame, clips: dict[str, Clip], models: list[str]) -> 
         st.session_state["forecast-cue"] = run.id, cue
         selected = window["track"] if asked else player_state(PLAYER).track
         shapes = forecast_shapes(clip, *forecasts.forecast_at(workspace(), run, frame, model), selected)
-        show_player(workspace(), clip, [Layer(run)], key=PLAYER, cue=cue, pitch=True, shapes=shapes, height=360)
+        show_player(workspace(), clip, [Layer(run)], key=PLAYER, cue=cue, pitch=True, shapes=shapes, height=400)
         moment_link(
             "Open this moment in the match",
             Moment(clip=clip.id, run=run.id, frame=frame, track=window["track"]),
@@ -167,9 +167,9 @@ if scored:
     warn_if_trained_on(list(clips.values()))
     with st.container(horizontal=True, vertical_alignment="center"):
         kind = "simulated " * chosen[0][0].simulated
-        count = int(scored.by_step["team"][1, -1])
+        count, used = int(scored.by_step["team"][1, -1]), errors["clip"].n_unique()
         st.markdown(
-            f"**{count:,} forecasts** of single players in {len(chosen) - len(waiting)} {kind}clips. Lower is better."
+            f"**{count:,} forecasts** of single players in {used} {kind}clip{'s' * (used != 1)}. Lower is better."
         )
         csv_download(lambda: errors, "forecast-errors", label="Every forecast")
     summary(errors)
@@ -193,5 +193,9 @@ if scored:
             lambda data: st.session_state.update({"forecast-model": data[0], "forecast-group": (condition, data[1])}),
         )
     st.subheader("The moments behind the numbers", anchor=False, help="Click a bar above to keep to its players.")
-    moments(errors, clips, models)
+behind = st.container()
 about_models(chosen)
+# Last, since its first forecast has to load a network.
+if scored:
+    with behind:
+        moments(errors, clips, models)

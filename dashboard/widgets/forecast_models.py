@@ -46,6 +46,7 @@ def _own_model(chosen: Sequence[tuple[Clip, Run]], sports: list[Sport]) -> None:
         st.caption(
             "Fine-tune the team model on the clips above. A sixth of them is held out, to calibrate its regions."
         )
+        steps = st.number_input("Steps", 10, 100_000, None, 100, placeholder="By the amount of play", width=240)
         for sport in sports:
             runs, path = (
                 [run for clip, run in chosen if clip.sport is sport],
@@ -53,7 +54,7 @@ def _own_model(chosen: Sequence[tuple[Clip, Run]], sports: list[Sport]) -> None:
             )
             with st.container(horizontal=True):
                 label = f"Train on {len(runs)} {sport} clip{'s' * (len(runs) != 1)}"
-                st.button(label, on_click=forecasts.submit_training, args=[workspace(), runs])
+                st.button(label, on_click=forecasts.submit_training, args=[workspace(), runs, steps])
                 if path.exists():
                     st.download_button("Download", path.read_bytes, path.name, key=f"get-{sport}", type="tertiary")
                     st.button("Delete", key=f"delete-{sport}", type="tertiary", on_click=remove, args=[path])

@@ -20,6 +20,8 @@ def run(job: JobContext) -> dict[str, Any]:
         plays += [(clip.sequence or clip.name, part) for part in parts]
     simulated = "simulated " * any(clip.simulated for clip in clips)
     about = f"{len(clips)} {simulated}{clips[0].sport} clip{'s' * (len(clips) != 1)} of this workspace"
-    model = train_forecaster(plays, "team", about, fine_tune=True, device=choose_device(), progress=job.progress)
+    model = train_forecaster(
+        plays, "team", about, fine_tune=True, steps=job.params["steps"], device=choose_device(), progress=job.progress
+    )
     model.save(own_model_path(job.workspace, clips[0].sport))
     return model.card.held_out
