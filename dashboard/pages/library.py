@@ -23,7 +23,7 @@ def select(clips: list[Clip]) -> None:
     st.session_state[selection_key] = {clip.id for clip in clips}
 
 
-clips = sorted(workspace().clips()[::-1], key=lambda clip: (clip.simulated, not clip.source))
+clips = sorted(workspace().clips(), key=lambda clip: (not clip.simulated, bool(clip.source), clip.added), reverse=True)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     header("Library", "Your videos, datasets and tracking data. Files are read where they lie, and never changed.")
     if st.button("Import results", icon=":material/upload_file:", disabled=not clips):
