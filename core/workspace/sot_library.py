@@ -62,7 +62,11 @@ def _add_sequence(
             clip = add_video(workspace, video, **details)
         else:
             width, height = (
-                (target.boxes[:, :2] + target.boxes[:, 2:]).max(axis=0).clip(16, MAX_FRAME_SIDE).astype(int).tolist()
+                (target.boxes[:, :2] + 1.5 * target.boxes[:, 2:])
+                .max(axis=0)
+                .clip(16, MAX_FRAME_SIDE)
+                .astype(int)
+                .tolist()
             )
             clip = workspace.add_clip(Clip(fps=_FPS, frame_count=len(target), width=width, height=height, **details))
         span = {"clip": clip.id, "start": start, "stop": start + len(target)}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from touchline.core.domain.boxes import centres
@@ -17,6 +18,7 @@ from touchline.core.workspace.sot_scores import labels_run
 from touchline.core.workspace.store import Workspace
 
 _PREVIEW_ROWS = 270
+_PASSING = ("occlusion", "splashing water")
 
 
 def treated_video(workspace: Workspace, clip: Clip, treatment: Treatment) -> TreatedVideo:
@@ -39,7 +41,14 @@ def previews(workspace: Workspace, clip: Clip, index: int, treatments: Iterable[
     middle = np.median(centres(boxes)[:, 0]) if len(boxes) else frame.shape[1] / 2
     left = int(np.clip(middle - width / 2, 0, frame.shape[1] - width))
     picture = np.ascontiguousarray(frame[:, left : left + width])
-    return [treatment.apply(picture, index, clip.fps, boxes - (left, 0, 0, 0)) for treatment in treatments]
+
+    def shown(treatment: Treatment) -> np.ndarray:
+        """A condition that comes and goes is shown at the plainest of its next few seconds."""
+        moments = index + np.arange(5 if treatment.condition in _PASSING else 1) * round(0.9 * clip.fps)
+        tries = [treatment.apply(picture, int(at), clip.fps, boxes - (left, 0, 0, 0)) for at in moments]
+        return max(tries, key=lambda one: cv2.norm(one, picture, cv2.NORM_L1))
+
+    return [shown(treatment) for treatment in treatments]
 
 
 @lru_cache(maxsize=4)

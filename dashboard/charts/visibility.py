@@ -47,10 +47,10 @@ def label_heat_map(groups: Groups, labels: Sequence[str], metric: str) -> go.Fig
     counts = next(iter(groups.values()))
     text = [[f"{value:.1f}" for value in row] for row in values]
     hover = [[f"{label(tracker)} on {label(name)}: click for the sequences" for tracker in groups] for name in labels]
+    # The darkest shades are left unused, since the numbers would be hard to read on them.
+    shades = {"zmin": values.min() - 2, "zmax": values.max() + 0.5 * np.ptp(values) + 2}
     rows = [f"{name} · {counts[name][0]}" for name in labels]
-    figure = clickable_heat_map(
-        values, rows, list(groups), text, hover, 50 + 28 * max(len(labels), 5), zmin=0, zmax=100
-    )
+    figure = clickable_heat_map(values, rows, list(groups), text, hover, 50 + 28 * max(len(labels), 5), **shades)
     return figure.update_xaxes(side="top")
 
 

@@ -19,7 +19,7 @@ from touchline.dashboard.widgets.clickable import Column, Row, click_table
 from touchline.dashboard.widgets.files import path_field
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import empty_state, plain
-from touchline.dashboard.widgets.visibility.viewer import METRIC_COLUMNS, METRIC_TITLES, play_followed
+from touchline.dashboard.widgets.visibility.viewer import METRIC_COLUMNS, METRIC_TITLES, play_followed, replay
 
 _TASK, _PLAYER = "add_sot", "benchmark-player"
 _MOST_TRACKERS = 7
@@ -56,7 +56,7 @@ def show_benchmark() -> None:
             max_selections=_MOST_TRACKERS,
             help="They are compared on the sequences that all of them have run.",
         )
-        metric = st.selectbox("Break down", METRICS, format_func=METRIC_TITLES.__getitem__, width=170)
+        metric = st.selectbox("Metric", METRICS, format_func=METRIC_TITLES.__getitem__, width=170)
     _add_button(bar)
     if not trackers or not (scores := benchmark(workspace(), datasets[dataset], trackers)).trials:
         st.info("Choose trackers that have at least one sequence in common.", icon=":material/info:")
@@ -86,6 +86,8 @@ def _focus(label: str = "", tracker: str = "", sequence: str = "") -> None:
             st.query_params[name] = value
         else:
             st.query_params.pop(name, None)
+    if tracker:
+        replay(_PLAYER)
 
 
 def _overall(scores: Benchmark, colours: dict[str, str], known: int) -> None:

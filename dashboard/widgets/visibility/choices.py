@@ -25,9 +25,10 @@ def suited_follower() -> str:
     return default_follower()
 
 
-def filmed_clips() -> list[Clip]:
-    """The clips with video, those with results on this page first. Ends the page where there is none."""
-    followed = {run.clip for run in workspace().runs(origins=[Origin.FOLLOWED])}
+def filmed_clips(swept: bool) -> list[Clip]:
+    """The clips with video, first those with a stress test's results, or else with others. Ends the page if none."""
+    runs = workspace().runs(origins=[Origin.FOLLOWED])
+    followed = {run.clip for run in runs if run.settings.get("swept") is swept}
     clips = sorted((clip for clip in workspace().clips() if clip.source), key=lambda clip: clip.id not in followed)
     if not clips:
         empty_state("No video yet", "Add a clip to follow a player in it, or to see it in fog, rain and darkness.")

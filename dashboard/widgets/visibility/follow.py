@@ -28,7 +28,7 @@ _PLAYER, _STILL = "follow-player", "follow-still"
 
 
 def show_following() -> None:
-    clips = choices.filmed_clips()
+    clips = choices.filmed_clips(swept=False)
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
         clip = pick_clip(clips, width=320)
@@ -93,8 +93,9 @@ def _results(clip: Clip, chosen: Run, runs: list[Run]) -> None:
         if same_trial(run, chosen):
             shown.setdefault(run.name, run)
     colours = {name: series_colour(index) for index, name in enumerate(sorted(shown))}
+    colours[chosen.name] = palette.FORECAST
     frame = url_moment(clip).frame if "frame" in st.query_params else None
-    play_followed(clip, list(shown.values()), colours, _PLAYER, frame=frame)
+    play_followed(clip, list(shown.values()), colours, _PLAYER, frame=frame, height=400)
     truth = labels_run(workspace(), clip)
     if truth and chosen.settings.get("track") is not None:
         summaries = {name: run_summary(workspace(), run, truth) for name, run in shown.items()}
@@ -153,7 +154,7 @@ def _new_target(clip: Clip) -> None:
             st.query_params.pop("frame", None)
             choices.show_results()
         if not ready:
-            st.caption("Drag a box around a player or the ball. Scroll to zoom in first.")
+            st.caption("Drag a box around a player or the ball.")
     with picture:
         pick_on_frame(
             clip,

@@ -9,7 +9,6 @@ from touchline.core.metrics.mot import Outcome
 from touchline.core.metrics.sot import METRICS
 from touchline.core.workspace.scores import score_run
 from touchline.core.workspace.stress import TASK, Case, StoredSweep, delete_sweep, sweep_cases, sweep_table, sweeps
-from touchline.dashboard.charts.theme import series_colour
 from touchline.dashboard.charts.visibility import severity_plot
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Layer, Marker, show_player
@@ -20,7 +19,7 @@ from touchline.dashboard.widgets.page import moment_link
 from touchline.dashboard.widgets.pickers import distinct, pick_clip
 from touchline.dashboard.widgets.visibility import choices
 from touchline.dashboard.widgets.visibility.stress_setup import set_up_sweep
-from touchline.dashboard.widgets.visibility.viewer import play_followed, shown_treatment
+from touchline.dashboard.widgets.visibility.viewer import cued, play_followed, replay, shown_treatment
 
 _MODES = ("Results", "New test")
 _PLAYER = "stress-player"
@@ -35,7 +34,7 @@ _TITLES = {"AUC": "Following one target", "HOTA": "Tracking the team", "IDSW": "
 
 
 def show_stress_test() -> None:
-    clips = choices.filmed_clips()
+    clips = choices.filmed_clips(swept=True)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         clip = pick_clip(clips, width=320)
         stored = sweeps(workspace(), clip)
@@ -68,6 +67,7 @@ def _pick_sweep(clip: Clip, stored: list[StoredSweep]) -> StoredSweep:
 
 def _focus(case: Case, metric: str) -> None:
     st.query_params.update(case=case.treatment.label, metric=metric)
+    replay(_PLAYER)
 
 
 def _results(clip: Clip, stored: StoredSweep, cases: list[Case]) -> None:
@@ -116,7 +116,7 @@ def _results(clip: Clip, stored: StoredSweep, cases: list[Case]) -> None:
 def _play_followed(clip: Clip, case: Case) -> None:
     runs = {f"Target {run.settings['track']} · AUC {auc:.1f}": run for auc, run in case.followed}
     run = runs[st.selectbox(f"Under {case.treatment.label}, the worst first", runs, width=300)]
-    play_followed(clip, [run], {run.name: series_colour(0)}, _PLAYER, play="case" in st.query_params, height=340)
+    play_followed(clip, [run], {run.name: palette.FORECAST}, _PLAYER, play="case" in st.query_params, height=340)
 
 
 def _play_team(clip: Clip, case: Case, stored: StoredSweep) -> None:
@@ -128,7 +128,7 @@ def _play_team(clip: Clip, case: Case, stored: StoredSweep) -> None:
         clip,
         [Layer(case.team, colour="identity"), Layer(score.truth, colour=palette.TRUTH)],
         key=_PLAYER,
-        cue=Cue(score.frames[0], play="case" in st.query_params, loop=score.frames),
+        cue=cued(_PLAYER, Cue(score.frames[0], play="case" in st.query_params, loop=score.frames)),
         footage=shown_treatment(case.treatment),
         markers=[Marker(frame, "ID switch", palette.OUTCOMES["switch"]) for frame in switches],
         listen=False,

@@ -67,8 +67,7 @@ def _gallery(clip: Clip, frame: int, treatments: list[Treatment]) -> list[str]:
 
 @st.dialog("Simulated preview", width="large")
 def _preview(clip: Clip, frame: int, treatment: Treatment) -> None:
-    st.caption(choices.sentence_case(treatment.label))
-    cue = Cue(frame, play=True)
+    cue = Cue(frame, play=True, loop=(frame, min(clip.frame_count, frame + round(4 * clip.fps))))
     show_player(workspace(), clip, key="stress-preview", cue=cue, footage=shown_treatment(treatment), listen=False)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import streamlit as st
 
 from touchline.core.domain import palette
 from touchline.core.domain.clip import Clip, Run
@@ -11,7 +12,7 @@ from touchline.core.metrics.sot import METRICS, first_loss
 from touchline.core.video.treatment import Treatment
 from touchline.core.workspace.sot_scores import labels_run, run_overlaps
 from touchline.dashboard.context import workspace
-from touchline.dashboard.player import Action, Cue, Curve, Layer, Marker, show_player
+from touchline.dashboard.player import Action, Cue, Curve, Layer, Marker, cue_player, show_player
 from touchline.dashboard.widgets.clickable import Column
 
 METRIC_TITLES = dict(zip(METRICS, ("AUC", "OP50", "OP75", "Precision", "Norm. precision"), strict=True))
@@ -64,13 +65,24 @@ def play_followed(
         clip,
         layers,
         key=key,
-        cue=cue,
+        cue=cued(key, cue),
         footage=shown_treatment(Treatment(**lead.settings.get("treatment") or {})),
         curves=[curve],
         actions=actions,
         listen=False,
         height=height,
     )
+
+
+def replay(key: str) -> None:
+    """For a click's callback: the player comes into view and follows its next cue, even if that is the same again."""
+    st.session_state[f"{key}-replay"] = True
+
+
+def cued(key: str, cue: Cue) -> Cue:
+    if st.session_state.pop(f"{key}-replay", False):
+        cue_player(key, cue)
+    return cue
 
 
 def shown_treatment(treatment: Treatment) -> Treatment | None:
