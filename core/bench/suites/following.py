@@ -1,6 +1,5 @@
-"""Single-object tracking: scoring speed, both followers' accuracy and speed, and the side view beside plain SAM 2.1."""
+"""Single-object tracking: the speed of scoring, and both followers' accuracy and speed."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,35 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from touchline.core.bench.clips import LabelledClip, labelled_clips
 from touchline.core.bench.command import touchline
 from touchline.core.bench.results import Results, timed
 from touchline.core.domain.progress import Progress, portion
-from touchline.core.domain.sport import View
-from touchline.core.domain.target import Target
 from touchline.core.following.benchmark import score_folder
-from touchline.core.following.follow import FOLLOWERS, SAM_MODEL, follow, load_follower
+from touchline.core.following.follow import FOLLOWERS, follow, load_follower
 from touchline.core.formats.sot_boxes import write_result
 from touchline.core.formats.sot_datasets import read_sot_dataset
 from touchline.core.metrics.sot import evaluate
 from touchline.core.simulation.film import simulate_film
 from touchline.core.video.source import open_video
 
-_SIDE_FRAMES = 20
-_SIDE_EVERY = 6
-"""Every sixth player is followed."""
-
 
 def run(data: Path | None, progress: Progress) -> list[Results]:
-    results = [scoring_speed(), fast_speed()]
-    if data and (data / "sot" / "sequences").is_dir():
-        results.append(on_sequences(data / "sot" / "sequences", portion(progress, 0.05, 0.3)))
-    else:
-        results.append(Results("Following on OTB", {}, ("Not measured: it needs sot/sequences in the data folder.",)))
-    side = next((clip for clip in labelled_clips(data) if clip.view is View.SIDE), None)
-    if side is None:
-        return [*results, Results("Beside plain SAM 2.1", {}, ("Not measured: it needs a labelled side view.",))]
-    return [*results, beside_plain_sam(side, portion(progress, 0.3, 1))]
+    speeds = [scoring_speed(), fast_speed()]
+    if data is None or not (folder := data / "sot" / "sequences").is_dir():
+        return [*speeds, Results("Following on OTB", {}, ("Not measured: it needs sot/sequences in the data folder.",))]
+    return [*speeds, on_sequences(folder, portion(progress, 0.3, 1))]
 
 
 def scoring_speed() -> Results:
@@ -82,40 +69,7 @@ def on_sequences(folder: Path, progress: Progress) -> Results:
             progress(place / len(FOLLOWERS), f"{name} on {one.name}")
             video, stop = open_video(one.frames or folder), one.start + len(one.target)
             (result,), taken = timed(partial(follow, video, one.target.boxes[:1], starter, one.start, stop))
-            scores[one.name], seconds = _auc(result.boxes, one.target), seconds + taken
+            scores[one.name], seconds = evaluate(result.boxes, one.target).scores()["AUC"], seconds + taken
         rate = sum(len(one.target) for one in sequences) / seconds
         rows[name] = scores | {"mean AUC": float(np.mean(list(scores.values()))), "frames/s": rate}
     return Results("Following on OTB", rows, ("Reading the frames is timed; loading the model is not.",))
-
-
-def beside_plain_sam(clip: LabelledClip, progress: Progress) -> Results:
-    import torch
-
-    from touchline.core.bench.plain_sam import plain_sam
-
-    tracks = clip.truth.between(0, 1).people().ids()[::_SIDE_EVERY]
-    targets = [Target.of(clip.truth, track, 0, _SIDE_FRAMES) for track in tracks]
-    first = np.array([target.boxes[0] for target in targets])
-    progress(0, "plain SAM 2.1")
-    frames = clip.video.frames(0, _SIDE_FRAMES)
-    plain, seconds = timed(lambda: np.stack(list(plain_sam(frames, first, SAM_MODEL, torch.bfloat16)), axis=1))
-    rows: dict[str, dict[str, Any]] = {"plain SAM 2.1": dict(_row(tracks, targets, list(plain), seconds))}
-    for name in FOLLOWERS:
-        progress(0.9, name)
-        results, seconds = timed(partial(follow, clip.video, first, load_follower(name, device="cpu"), 0, _SIDE_FRAMES))
-        rows[name] = dict(_row(tracks, targets, [result.boxes for result in results], seconds))
-    note = f"The first {_SIDE_FRAMES} frames, on the CPU. Plain SAM's players share one pass of image features."
-    return Results(f"Single players of {clip.name} beside plain SAM 2.1", rows, (note,))
-
-
-def _row(
-    tracks: list[int], targets: list[Target], results: list[np.ndarray], seconds: float
-) -> Iterator[tuple[str, float]]:
-    scores = [_auc(*pair) for pair in zip(results, targets, strict=True)]
-    yield from ((f"player {track}", score) for track, score in zip(tracks, scores, strict=True))
-    yield "mean AUC", float(np.mean(scores))
-    yield "s a player and frame", seconds / len(tracks) / _SIDE_FRAMES
-
-
-def _auc(boxes: np.ndarray, target: Target) -> float:
-    return evaluate(boxes, target).scores()["AUC"]

@@ -2,6 +2,7 @@
 
 from touchline.core.domain.progress import portion
 from touchline.core.domain.sport import View
+from touchline.core.workspace.demo import demo_clips
 from touchline.core.workspace.following import FollowSettings, Start, follow_targets
 from touchline.core.workspace.playback import digest
 from touchline.core.workspace.stress import Sweep, planned, run_sweep
@@ -10,7 +11,7 @@ from touchline.core.workspace.worker import JobContext
 
 def run(job: JobContext) -> None:
     workspace = job.workspace
-    clips = [clip for clip in workspace.clips() if clip.dataset == "Demo" and clip.simulated and clip.source]
+    clips = demo_clips(workspace)
     if not clips:
         return
     clip = min(clips, key=lambda clip: clip.view is not View.BROADCAST)
