@@ -23,10 +23,10 @@ Raw = tuple[np.ndarray, np.ndarray, np.ndarray]
 def decode(raw: Raw, strides: list[int], shape: tuple[int, ...], min_score: float) -> np.ndarray:
     """The candidates of `Graph` that reach `min_score`, in the pixels of a sheet of this shape."""
     cells, logits, sides = raw
-    scores = expit(logits.max(0))
+    scores = expit(logits.max(1))
     kept = np.flatnonzero(scores >= min_score)
     kept = kept[np.argsort(cells[kept])]
-    distances = sides[:, kept].T.reshape(len(kept), 4, len(sides) // 4).astype(float)
+    distances = sides[kept].reshape(len(kept), 4, sides.shape[1] // 4).astype(float)
     bins = distances.shape[2]
     distances = softmax(distances, axis=2) @ np.arange(bins) if bins > 1 and len(kept) else distances[..., 0]
     firsts = np.cumsum([0, *((shape[0] // stride) * (shape[1] // stride) for stride in strides)])
@@ -35,7 +35,7 @@ def decode(raw: Raw, strides: list[int], shape: tuple[int, ...], min_score: floa
     row, column = np.divmod(cells[kept] - firsts[level], shape[1] // stride)
     corner = np.column_stack([column, row]) + 0.5 - distances[:, :2]
     boxes = np.column_stack([corner, distances[:, :2] + distances[:, 2:]]) * stride[:, None]
-    return np.column_stack([boxes, scores[kept], logits[:, kept].argmax(0)])
+    return np.column_stack([boxes, scores[kept], logits[kept].argmax(1)])
 
 
 def suppress(found: np.ndarray, overlap: float) -> np.ndarray:

@@ -20,6 +20,9 @@ from touchline.core.detection.candidates import Raw
 from touchline.core.detection.settings import model_hash
 from touchline.core.formats.atomic import atomic_path
 
+_GRAPH_VERSION = 2
+"""Part of the cache's key: raise it when `Graph` changes."""
+
 
 class CpuNetwork:
     """Safe to call from `lanes` threads at once. With the converted graph in `cache`, torch is never imported."""
@@ -31,7 +34,7 @@ class CpuNetwork:
         core.set_property({"ENABLE_MMAP": False})  # the user may clear the cache while the model is loaded
         # Always by way of the file: a graph fresh from conversion rounds differently from one that was read back.
         with nullcontext(cache) if cache else TemporaryDirectory() as parent:
-            folder = Path(parent) / f"{model_hash(path)}-{ov.__version__.split('-')[0]}"
+            folder = Path(parent) / f"{model_hash(path)}-{_GRAPH_VERSION}-{ov.__version__.split('-')[0]}"
             if not folder.exists():
                 _store(_convert(path), folder)
             model = core.read_model(folder / "graph.xml")

@@ -37,10 +37,15 @@ class Graph(nn.Module):
                 x = outputs[layer.f] if isinstance(layer.f, int) else [outputs[source] for source in layer.f]  # type: ignore[assignment]
             x = layer(x)
             outputs.append(x)
-        boxes, classes = (
-            torch.cat([head(outputs[at])[0].flatten(1) for head, at in zip(heads, self.sources, strict=True)], 1)
-            for heads in (self.box_heads, self.class_heads)
-        )
-        logits = torch.stack([classes[self.people].amax(0), classes[self.balls].amax(0) + self.ball_offset])
-        cells = logits.amax(0).topk(CANDIDATES).indices
-        return cells, logits.index_select(1, cells).float(), boxes.index_select(1, cells).float()
+        features = [outputs[source] for source in self.sources]
+        classes = _by_cell(self.class_heads, features)
+        logits = torch.stack([classes[:, self.people].amax(1), classes[:, self.balls].amax(1) + self.ball_offset], 1)
+        cells = logits.amax(1).topk(CANDIDATES).indices
+        boxes = _by_cell(self.box_heads, features)
+        return cells, logits.index_select(0, cells).float(), boxes.index_select(0, cells).float()
+
+
+def _by_cell(heads: nn.ModuleList, features: list[Tensor]) -> Tensor:
+    """A row for each cell of each level. Both devices keep channels last, so this moves no data."""
+    maps = (head(level).permute(0, 2, 3, 1) for head, level in zip(heads, features, strict=True))
+    return torch.cat([level.flatten(0, 2) for level in maps])

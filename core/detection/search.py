@@ -31,7 +31,7 @@ BALL_SIZE = 17
 """A window on the ball is zoomed to make it this many network pixels wide."""
 BALL_SPEED = 90
 """Diameters a second: a firm pass."""
-_CONFIDENT = 0.5
+_CONFIDENT, _SURE = 0.5, 0.75
 _FULL_HD = 1920 * 1080
 _AGE = 6
 
@@ -72,7 +72,7 @@ class Search:
         self._follow(motion)
         scanned = NOTHING
         if self._settings.every_frame or self._scan_is_due(width):
-            sure = (self._watched[:, CLASS] == PERSON) & (self._watched[:, SCORE] > _CONFIDENT)
+            sure = (self._watched[:, CLASS] == PERSON) & (self._watched[:, SCORE] > _SURE)
             self._scale = self._settings.scale or scan_scale(self._watched[sure, 3], width, height)
             scanned = self._detector.scan(frame, self._scale, self._settings)
             self._since_scan, self._drift = 0, np.zeros(2)
@@ -120,9 +120,10 @@ class Search:
     def _people_windows(self, width: int, height: int) -> list[Window]:
         people = self._best(PERSON, MAX_WATCHED)
         tall = people[:, 2:4].max(1)
-        # A sprint covers about five body heights a second.
-        reach = 14 + tall * (0.1 + 5 / self._fps)
-        boxes = np.column_stack([people[:, :2] - reach[:, None], people[:, 2:4] + 2 * reach[:, None]])
+        # A sprint covers about five body heights a second, and up or down the picture about five body widths.
+        stride = np.column_stack([tall, people[:, 2]]) * 5 / self._fps
+        reach = 12 + 0.1 * tall[:, None] + stride
+        boxes = np.column_stack([people[:, :2] - reach, people[:, 2:4] + 2 * reach])
         return _windows(
             boxes, lambda held: self._settings.scale or window_scale(np.median(tall[held]), self._scale), width, height
         )

@@ -28,7 +28,7 @@ from touchline.core.tracking.base import Observations, detection_rows
 from touchline.core.tracking.camera import CameraMotion
 from touchline.core.video.source import Reader, Video, fingerprint
 
-VERSION = 2
+VERSION = 3
 """Part of the cache key: raise it when the same footage and settings would be observed differently."""
 FIRST_CHUNK_SECONDS = 1
 """Short, so that there is something to show at once."""

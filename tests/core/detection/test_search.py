@@ -31,7 +31,7 @@ class Rectangles:
         cell = (boxes[:, :2] + boxes[:, 2:] / 2) // 8
         before = cell + 0.5 - boxes[:, :2] / 8
         cells = (cell[:, 1] * (sheet.shape[1] // 8) + cell[:, 0]).astype(int)
-        return cells, np.tile([[3.0], [-9.0]], len(boxes)), np.hstack([before, boxes[:, 2:] / 8 - before]).T
+        return cells, np.tile([3.0, -9.0], (len(boxes), 1)), np.hstack([before, boxes[:, 2:] / 8 - before])
 
 
 def picture(boxes, size=(1920, 1080)):
