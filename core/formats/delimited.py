@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -160,12 +161,25 @@ def _parse(path: Path, body: str, separator: str, first_line: int, remarks_from:
     width = len(_cells(body.partition("\n")[0], separator))
     if width > MAX_COLUMNS:
         raise InputError(path, f"the table has more than {MAX_COLUMNS:,} columns, which is the limit.", first_line)
-    schema = {str(column): pl.Float64 for column in range(width)}
-    try:
-        table = pl.read_csv(body.encode(), has_header=False, separator=separator, schema=schema)
-    except pl.exceptions.PolarsError:
-        return _parse_by_line(path, body, separator, width, first_line, remarks_from)
-    return table.to_numpy()
+    body = body.rstrip()
+    # Gaps are filled only where there are some, since looking for them takes as long as parsing.
+    for fill in (False, True):
+        text = (_gaps_filled(body, separator, width) if fill else body).encode()
+        with suppress(ValueError):
+            values = np.loadtxt(io.BytesIO(text), delimiter=separator, comments=None, quotechar='"', ndmin=2)
+            if len(values) == body.count("\n") + 1:
+                return values
+    return _parse_by_line(path, body, separator, width, first_line, remarks_from)
+
+
+def _gaps_filled(body: str, separator: str, width: int) -> str:
+    """With NaN in empty cells and lines. Neighbouring gaps share a separator, so it takes two passes."""
+    fills = {a + b: f"{a}nan{b}" for a, b in [(separator, separator), (separator, "\n"), ("\n", separator)]}
+    fills["\n\n"] = f"\n{separator.join(['nan'] * width)}\n"
+    body += "\n"
+    for gap, filled in fills.items():
+        body = body.replace(gap, filled).replace(gap, filled)
+    return body
 
 
 def _parse_by_line(path: Path, body: str, separator: str, width: int, first_line: int, remarks_from: int) -> np.ndarray:

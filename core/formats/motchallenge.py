@@ -1,6 +1,7 @@
 """MOTChallenge text: `frame,id,left,top,width,height,...`, as labels, tracker output or detections."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.limits import MAX_FRAMES, MAX_TRACKS
 from touchline.core.domain.sport import Kind
-from touchline.core.domain.tracks import BOX, KIND, NO_TRACK, Tracks
+from touchline.core.domain.tracks import BOX, KIND, NO_TRACK, SCHEMA, Tracks
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.formats.delimited import Numbers, column_key, read_numbers
 from touchline.core.formats.track_file import TrackFile
@@ -19,6 +20,7 @@ _DISTRACTORS = (2, 7, 8, 12)
 _LAST_CLASS = 13
 _DETECTED_BALL = 3
 _FARTHEST = 1_000_000
+_BLANK_ROW = Tracks.of(frame=[0]).table
 _COLUMN_NAMES = (
     ("frame", "frame_id", "frame_number", "frame_no", "frame_idx", "frameid"),
     ("id", "track", "track_id", "trackid", "object_id", "obj_id", "identity"),
@@ -53,7 +55,7 @@ def read_mot(path: Path, labels: bool = False, frames: tuple[int, int] | None = 
         if first_frame == 0
         else ()
     )
-    return TrackFile(Tracks.of(**columns), first_frame, notes=notes)
+    return TrackFile(_tracks(columns), first_frame, notes=notes)
 
 
 def mot_text(tracks: Tracks, labels: bool = False) -> str:
@@ -70,6 +72,14 @@ def mot_text(tracks: Tracks, labels: bool = False) -> str:
 def write_mot(path: Path, tracks: Tracks, labels: bool = False) -> None:
     with atomic_path(path) as partial:
         partial.write_text(mot_text(tracks, labels), encoding="utf-8", newline="\n")
+
+
+def _tracks(columns: dict[str, Any]) -> Tracks:
+    """`Tracks.of` without a query, which for a short file costs more than parsing it."""
+    order = np.argsort(columns["frame"], kind="stable")
+    table = {column.name: column.new_from_index(0, len(order)) for column in _BLANK_ROW}
+    table |= {name: pl.Series(values[order], nan_to_null=True).cast(SCHEMA[name]) for name, values in columns.items()}
+    return Tracks(pl.DataFrame(table))
 
 
 def _named_columns(numbers: Numbers) -> list[int | None] | None:

@@ -44,10 +44,8 @@ def read_truth(
     labels = read_tracks(path, labels=True, pitch=pitch, frames=frames)
     if (sequence / "gameinfo.ini").is_file():
         return with_game_info(labels, sequence / "gameinfo.ini")
-    plain = (
-        labels.tracks.table.select((pl.col("kind") == Kind.PLAYER.value) & pl.col("team").is_null()).to_series().all()
-    )
-    if plain and (teamtrack or recognise(sequence).dataset == TEAMTRACK):
+    plain = (pl.col("kind") == Kind.PLAYER.value) & pl.col("team").is_null()
+    if (teamtrack or recognise(sequence).dataset == TEAMTRACK) and labels.tracks.table.select(plain.all()).item():
         return replace(labels, tracks=_teamtrack_roles(labels.tracks), labels_referees=False)
     return labels
 

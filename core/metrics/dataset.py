@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 from pydantic import BaseModel
+from threadpoolctl import threadpool_limits
 
 from touchline.core.domain.boxes import centres, iou
 from touchline.core.domain.tracks import BOX, Tracks
@@ -119,7 +120,9 @@ def embed(features: np.ndarray) -> np.ndarray:
     if len(np.unique(features, axis=0)) < 4:
         return np.zeros((len(features), 2))
     perplexity = min(30, (len(features) - 1) / 3)
-    return TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(unit_vectors(features))
+    # Its threads spin while they wait for each other, which beside a tracking job is many times slower than one.
+    with threadpool_limits(1):
+        return TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(unit_vectors(features))
 
 
 def combined(parts: Sequence[Statistics]) -> Statistics:

@@ -15,11 +15,11 @@ _TIE = 1e-9
 
 def best_matches(truth: Boxes, prediction: Boxes, pairs: Pairs, weights: np.ndarray) -> Pairs:
     """In each frame, the one-to-one pairs of the greatest total weight."""
-    # Where every true box has one favourite and no two share it, that is the answer: most frames need no solver.
-    heaviest = np.zeros(len(truth))
-    np.maximum.at(heaviest, pairs.truth, weights)
-    chosen = weights >= heaviest[pairs.truth] - _TIE
-    for span, shape, cells in _frame_problems(truth, prediction, pairs, _contested(truth, pairs.take(chosen))):
+    # Where each box of one side has one favourite and no two share it, that is the answer: most frames need no solver.
+    by_truth, by_prediction = (_favourites(rows, weights) for rows in (pairs.truth, pairs.prediction))
+    unsettled = [_contested(truth, pairs.take(favourites)) for favourites in (by_truth, by_prediction)]
+    chosen = np.where(np.isin(truth.frame, unsettled[0])[pairs.truth], by_prediction, by_truth)
+    for span, shape, cells in _frame_problems(truth, prediction, pairs, np.intersect1d(*unsettled)):
         chosen[span] = _solve(shape, cells, weights[span])
     return pairs.take(chosen)
 
@@ -85,6 +85,13 @@ def previous_of(keys: np.ndarray) -> np.ndarray:
     same = keys[order[1:]] == keys[order[:-1]]
     previous[order[1:][same]] = order[:-1][same]
     return previous
+
+
+def _favourites(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Marks each row's heaviest pair, and any that ties with it."""
+    heaviest = np.zeros(rows.max(initial=0) + 1)
+    np.maximum.at(heaviest, rows, weights)
+    return weights >= heaviest[rows] - _TIE
 
 
 def _contested(truth: Boxes, pairs: Pairs) -> np.ndarray:

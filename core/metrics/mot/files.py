@@ -8,7 +8,6 @@ from typing import Literal
 import polars as pl
 
 from touchline.core.domain.errors import InputError, TouchlineError
-from touchline.core.domain.limits import MAX_FRAMES
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.tracks import Tracks
 from touchline.core.formats.result_sets import ResultSet, listed, pair_results
@@ -16,7 +15,7 @@ from touchline.core.formats.sequence_info import read_sequence_info
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import read_tracks, read_truth, with_ball
 from touchline.core.metrics.mot.advice import overlap
-from touchline.core.metrics.mot.match import GROUND_TRUTH
+from touchline.core.metrics.mot.match import GROUND_TRUTH, keeping
 from touchline.core.metrics.mot.pairs import Matching
 from touchline.core.metrics.mot.protocol import score_people
 from touchline.core.metrics.mot.tally import Tally
@@ -131,11 +130,9 @@ def aligned(results: ResultSet, folder: Path, reading: Reading, notes: Notes, pr
                 f"{truth.first_frame}, so they are aligned with an offset of {offset}.",
             )
         moved = _shifted(prediction.tracks, prediction.first_frame + offset - truth.first_frame)
-        first, last = reading.frames or (0, MAX_FRAMES)
-        span = max(0, first - truth.first_frame), last - truth.first_frame + 1
+        first, last = reading.frames or (0, 2**31)
         labels, kept = (
-            truth.tracks.between(*span),
-            moved.between(*span) if reading.frames else moved.between(0, 2**31 - 1),
+            _within(side, max(0, first - truth.first_frame), last - truth.first_frame) for side in (truth.tracks, moved)
         )
         if len(moved) and not len(kept):
             cause = "none of its frames is among those scored. If it starts at the first of them, pass --offset "
@@ -178,11 +175,16 @@ def _truth(path: Path, reading: Reading) -> TrackFile:
 def _with_boxes(file: TrackFile, path: Path) -> TrackFile:
     if len(file.tracks) and not file.tracks.has_boxes:
         raise InputError(path, "this file has positions on the pitch but no boxes, and these scores compare boxes.")
-    return replace(file, tracks=file.tracks.where(pl.col("left").is_not_null()))
+    return replace(file, tracks=keeping(file.tracks, file.tracks.table["left"].is_not_null()))
 
 
 def _shifted(tracks: Tracks, frames: int) -> Tracks:
     return Tracks(tracks.table.with_columns(pl.col("frame") + frames)) if frames else tracks
+
+
+def _within(tracks: Tracks, first: int, last: int) -> Tracks:
+    frames = tracks.table["frame"].to_numpy()
+    return keeping(tracks, pl.Series((frames >= first) & (frames <= last)))
 
 
 def _check_length(truth_path: Path, files: dict[Path, Tracks]) -> None:

@@ -23,6 +23,7 @@ class Outcome(StrEnum):
     FALSE = "false"
 
 
+_DESCRIBED = ["frame", "track", "kind", "team", *BOX, "visibility"]
 OUTCOME = pl.Enum([outcome.value for outcome in Outcome])
 _MATCH, _SWITCH, _MISS, _FALSE = range(len(Outcome))
 
@@ -96,8 +97,10 @@ class Scored:
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
-        names = "true", "track", "outcome", "similarity", "resumed", "identified", "alphas", "hota_similarity", "couple"
-        return {name: self.table[name].to_physical().to_numpy() for name in names}
+        names = "true", "track", "similarity", "resumed", "identified", "alphas", "hota_similarity", "couple"
+        return {name: self.table[name].to_numpy() for name in names} | {
+            "outcome": self.table["outcome"].to_physical().to_numpy()
+        }
 
 
 def score_tracks(truth: Tracks, prediction: Tracks, matching: Matching | str = Matching.IOU) -> Scored:
@@ -111,10 +114,9 @@ def score_tracks(truth: Tracks, prediction: Tracks, matching: Matching | str = M
     _check(true, GROUND_TRUTH)
     _check(predicted, "The prediction")
 
-    described = pl.concat(
-        tracks.table.select("frame", "track", "kind", "team", *BOX, "visibility").filter(keep)
-        for tracks, keep in ((truth, counted), (prediction, ~excused))
-    ).cast(dict.fromkeys(BOX, pl.Float32))
+    sides = keeping(truth, pl.Series(counted)), keeping(prediction, pl.Series(~excused))
+    both = sides[0].table[_DESCRIBED].vstack(sides[1].table[_DESCRIBED])
+    described = pl.DataFrame([column.cast(pl.Float32) if column.name in BOX else column for column in both])
     hota, association = _hota_columns(true, predicted, pairs)
     identified = assign.identity_matches(true, predicted, pairs)
     columns = {
@@ -123,7 +125,12 @@ def score_tracks(truth: Tracks, prediction: Tracks, matching: Matching | str = M
         "identified": _on_both(true, predicted, identified, np.ones(len(identified), bool)),
         **hota,
     }
-    return Scored(described.hstack(pl.DataFrame(columns)).rechunk(), association, int(excused.sum()), matching)
+    return Scored(described.hstack(pl.DataFrame(columns)), association, int(excused.sum()), matching)
+
+
+def keeping(tracks: Tracks, mask: pl.Series) -> Tracks:
+    """Usually every row is kept, and on a short sequence needless filters would take as long as the scoring."""
+    return tracks if mask.all() else Tracks(tracks.table.filter(mask))
 
 
 def _check(boxes: Boxes, whose: str) -> None:

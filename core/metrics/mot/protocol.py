@@ -11,7 +11,7 @@ from touchline.core.domain.sport import Kind
 from touchline.core.domain.tracks import KIND, NO_TRACK, Tracks
 from touchline.core.metrics.mot.advice import centre_advice, misfit
 from touchline.core.metrics.mot.assign import best_matches
-from touchline.core.metrics.mot.match import Scored, score_tracks
+from touchline.core.metrics.mot.match import Scored, keeping, score_tracks
 from touchline.core.metrics.mot.pairs import THRESHOLD, Boxes, Matching, similar_pairs
 from touchline.core.metrics.mot.tally import Tally
 
@@ -37,8 +37,9 @@ class Comparison:
 
     def sides(self, subject: str) -> tuple[Tracks, Tracks]:
         """The labels and the prediction of `PEOPLE` or of one class."""
-        kinds = sport.PEOPLE if subject == PEOPLE else CLASSES[subject]
-        return self.truth.of_kinds(kinds), self.prediction.of_kinds(kinds)
+        wanted = np.isin(list(Kind), sport.PEOPLE if subject == PEOPLE else CLASSES[subject])
+        truth, prediction = (keeping(side, pl.Series(wanted[_kinds(side)])) for side in (self.truth, self.prediction))
+        return truth, prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,7 @@ def comparison(truth: Tracks, prediction: Tracks, matching: Matching, labels_ref
 
 
 def _tracks_comparison(truth: Tracks, prediction: Tracks, matching: Matching, labels_referees: bool) -> Comparison:
-    tracked = prediction.where(pl.col("track") != NO_TRACK)
+    tracked = keeping(prediction, prediction.table["track"] != NO_TRACK)
     if len(prediction) and not len(tracked):
         raise TouchlineError("The prediction holds detections without IDs (all are -1), so only mAP can be scored.")
     compared = comparison(truth, tracked, matching, labels_referees)
@@ -113,7 +114,7 @@ def _evaluation(compared: Comparison, subject: str, matching: Matching, classes:
     truth, prediction = compared.sides(subject)
     scored = score_tracks(truth, prediction, matching)
     notes = compared.notes
-    counted = truth.where(~pl.col("ignore"))
+    counted = keeping(truth, ~truth.table["ignore"])
     if len(counted) < len(truth):
         notes += (
             f"{len(truth) - len(counted):,} labels with a flag of 0, or of a class other than 1, are not scored. "
@@ -123,7 +124,11 @@ def _evaluation(compared: Comparison, subject: str, matching: Matching, classes:
 
 
 def _has(tracks: Tracks, kind: Kind) -> bool:
-    return (tracks.table["kind"] == kind.value).any()
+    return list(Kind).index(kind) in _kinds(tracks)
+
+
+def _kinds(tracks: Tracks) -> np.ndarray:
+    return tracks.table["kind"].to_physical().to_numpy()
 
 
 def _relabelled(truth: Tracks, prediction: Tracks, kind: Kind, how: Matching, threshold: float) -> tuple[Tracks, int]:
