@@ -10,6 +10,7 @@ from touchline.core.tracking.team.pieces import Pieces, weighted_median
 from touchline.core.tracking.team.sightings import Sightings
 
 _STEP_SECONDS = 1.5  # long enough that jitter is not taken for movement
+_LASTING_SECONDS = 2.0
 _MOMENT_SECONDS = 2.0
 _GROUNDS = 128  # samples of where the game is played
 _LINE_METRES, _RUN_OFF_METRES = 0.5, 3.0
@@ -21,10 +22,12 @@ def belonging(seen: Sightings, pieces: Pieces) -> np.ndarray:
     The well-detected people who move show what playing looks like in this clip: its pace, its ground, its perspective
     and where it happens. No one sign is decisive, so a still goalkeeper or a thrower off the pitch stays in.
     """
-    score, seconds = pieces.mean(seen.score[pieces.rows]), pieces.sizes * seen.interval
+    score = pieces.mean(seen.score[pieces.rows])
+    shot_looks = np.diff(seen.shot_bounds[:, pieces.first], axis=0)[0] + 1
+    lasting = np.minimum(pieces.sizes / np.minimum(_LASTING_SECONDS / seen.interval, shot_looks), 1)
     pace, outside = _pace(seen, pieces), _metres_outside(seen, pieces.rows)
-    detected = 3.0 + np.clip(10 * (score - 0.8), -5, 1.5) + np.clip(np.log2(seconds / 2), -3, 0)
-    playing = score**6 * np.minimum(pace / np.quantile(pace[pieces.owner], 0.6), 1) ** 2 * np.minimum(seconds / 2, 1)
+    detected = 3.0 + np.clip(10 * (score - 0.8), -5, 1.5) + np.maximum(np.log2(lasting), -3)
+    playing = score**6 * np.minimum(pace / np.quantile(pace[pieces.owner], 0.6), 1) ** 2 * lasting
     # Spectators who walk about pass for players at first, so the picture of play is drawn twice.
     first = detected + _like_play(seen, pieces, pace, outside, playing)
     return detected + _like_play(seen, pieces, pace, outside, playing * expit(2 * (first - first.max() + 2)))
@@ -33,7 +36,7 @@ def belonging(seen: Sightings, pieces: Pieces) -> np.ndarray:
 def _like_play(
     seen: Sightings, pieces: Pieces, pace: np.ndarray, outside: np.ndarray, playing: np.ndarray
 ) -> np.ndarray:
-    rows, playing = pieces.rows, (playing + 1e-9)[pieces.owner]
+    playing = (playing + 1e-9)[pieces.owner]
     activity = np.log2(pace / weighted_median(pace[pieces.owner], playing))
 
     off_ground = _off_ground(seen, pieces, playing)

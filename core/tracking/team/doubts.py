@@ -18,9 +18,10 @@ CROSSED = "They cross here and may have swapped."
 HUDDLED = "One hides the other here, so their boxes may be mixed up."
 RETURNED = "Back after a time out of sight, and could be the other one."
 _SOFTNESS = 2.5  # the odds count related evidence more than once
-_MURK_RATE = 12.0  # mix-ups for each second of full murk
+_MURK_RATE = 35.0  # mix-ups for each second of full murk
+_WORTH_SECONDS = 2.0  # a shorter piece of track matters less
 _LEAST_WEIGHT = 0.002
-_SAME_MOMENT_SECONDS = 0.5
+_SAME_MOMENT_SECONDS, _SAME_EPISODE_SECONDS = 0.5, 3.0
 
 
 class CloseCall(NamedTuple):
@@ -44,7 +45,8 @@ def of_joins(seen: Sightings, pieces: Pieces, possible: Joins, made: Joins) -> l
     for index in np.flatnonzero(other & (chance > _LEAST_WEIGHT)):
         last, first = pieces.last[possible.earlier[index]], pieces.first[possible.later[index]]
         reason = RETURNED if seen.time[first] - seen.time[last] > 1 or seen.shot[first] != seen.shot[last] else CROSSED
-        calls.append(CloseCall(seen.frame[first], first, last, chance[index], reason))
+        at_stake = min(1, pieces.sizes[possible.later[index]] * seen.interval / _WORTH_SECONDS)
+        calls.append(CloseCall(seen.frame[first], first, last, chance[index] * at_stake, reason))
     return calls
 
 
@@ -63,13 +65,13 @@ def rank(seen: Sightings, tracks: Pieces, ids: np.ndarray, calls: list[CloseCall
     track_of[tracks.rows] = ids[tracks.owner]
     doubts: list[Doubt] = []
     raised: dict[frozenset[int], list[int]] = {}
-    for call in sorted(calls, key=lambda call: -call.chance):
-        if call.chance < _LEAST_WEIGHT:
-            break
+    for call in sorted((call for call in calls if call.chance > _LEAST_WEIGHT), key=lambda call: -call.chance):
         track, other = int(track_of[call.row]), int(track_of[call.other_row])
         frames = raised.setdefault(frozenset((track, other)), [])
-        fresh = all(abs(call.frame - frame) > _SAME_MOMENT_SECONDS * seen.scene.fps for frame in frames)
-        if fresh and track != other and min(track, other) >= 0:
+        apart = [abs(call.frame - frame) / seen.scene.fps for frame in frames]
+        if track != other and min(track, other) >= 0 and min(apart, default=np.inf) > _SAME_MOMENT_SECONDS:
             frames.append(call.frame)
-            doubts.append(Doubt(seen.start + int(call.frame), track, other, float(call.chance), call.reason))
-    return tuple(doubts)
+            # Whoever has just watched these two has seen some of this moment too.
+            weight = float(call.chance / (1 + sum(seconds < _SAME_EPISODE_SECONDS for seconds in apart)))
+            doubts.append(Doubt(seen.start + int(call.frame), track, other, weight, call.reason))
+    return tuple(sorted(doubts, key=lambda doubt: -doubt.weight))

@@ -36,7 +36,8 @@ def fill(seen: Sightings, tracks: Pieces) -> Paths:
     there[tracks.continued] = tracks.rows[tracks.continued + 1]
     longest = np.where(seen.at_edge[here] & seen.at_edge[there], _LONGEST_FILL_AT_EDGE, LONGEST_FILL)
     gap = seen.frame[there] - seen.frame[here]
-    span = np.where((gap > 0) & (gap / seen.scene.fps <= longest + seen.interval), gap, 1)
+    short = (gap > 0) & (gap / seen.scene.fps <= longest + seen.interval) & (seen.shot[here] == seen.shot[there])
+    span = np.where(short, gap, 1)
     entry, frame = ranges(seen.frame[here], seen.frame[here] + span)
     box, source = seen.box[here[entry]], here[entry]
     missing = np.flatnonzero(frame > seen.frame[source])
@@ -97,7 +98,7 @@ def smooth(seen: Sightings, paths: Paths) -> Paths:
     """A smoothing spline through each track that trusts clear boxes most, and leaves the camera's own jolts in."""
     if len(paths.frame) < 3:
         return paths
-    linked = (np.diff(paths.track) == 0) & (np.diff(paths.frame) == 1)
+    linked = (np.diff(paths.track) == 0) & (np.diff(paths.frame) == 1) & (np.diff(seen.camera.shot[paths.frame]) == 0)
     measures = _measures(paths.box)
     carried = _measures(seen.camera.carry_boxes(paths.box[:-1], paths.frame[:-1], paths.frame[1:]))
     camera = np.cumsum(np.vstack([np.zeros(4), np.where(linked[:, None], carried - measures[:-1], 0)]), axis=0)

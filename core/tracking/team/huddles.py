@@ -15,6 +15,7 @@ from touchline.core.tracking.team.sightings import Sightings, nearest
 _TWIN_CLOSE, _TWIN_BOTH_SEEN = 0.75, 0.4
 _TOUCHING = 1.4
 _OVERLAPPING = 0.8
+_TRUSTED = 0.9
 _SPELL_SECONDS = 0.16
 _EXCHANGE = 6.0  # log odds
 _MOMENT_SECONDS = 0.8
@@ -95,7 +96,9 @@ def murky_moments(seen: Sightings, tracks: Pieces, looks: Looks) -> tuple[np.nda
     paths = fill(seen, tracks)
     near = neighbours(paths, _TOUCHING)
     trust = np.where(paths.source >= 0, seen.score[paths.source] / (1 + seen.repeated[paths.source]), 0)
-    murk = np.exp(-((near.distance / _OVERLAPPING) ** 2)) * (1.1 - trust[near.a]) * (1.1 - trust[near.b])
+    murk = (
+        np.exp(-((near.distance / _OVERLAPPING) ** 2)) * (1 - _TRUSTED * trust[near.a]) * (1 - _TRUSTED * trust[near.b])
+    )
     murk *= expit(_mistaken(seen, tracks, looks, paths, near) / 3) / seen.scene.fps
     # Pairs lie end to end on one clock, so that a sliding window never holds two of them.
     half = max(1, round(_MOMENT_SECONDS * seen.scene.fps / 2))

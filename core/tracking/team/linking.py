@@ -71,7 +71,10 @@ class Linker:
         """A piece joined to itself is a false one. That saves the price of a newcomer, and forgoes its evidence."""
         seen, rows = self._seen, self._pieces.rows
         evidence = self._pieces.total(np.sqrt(seen.clarity[rows]) * seen.score[rows]) * seen.interval * _EVIDENCE
-        odds = _NEWCOMER + 2 * _MID_PICTURE - evidence
+        first, last = self._pieces.first, self._pieces.last
+        # Being there when a shot opens and until it closes needs no explaining.
+        throughout = (seen.look[first] == seen.shot_bounds[0, first]) & (seen.look[last] == seen.shot_bounds[1, last])
+        odds = (_NEWCOMER + 2 * _MID_PICTURE) * ~throughout - evidence
         return Joins(np.arange(len(odds)), np.arange(len(odds)), odds).take(odds > 0)
 
     def odds(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:

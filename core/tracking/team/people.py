@@ -89,10 +89,9 @@ class _Stages:
             parts = parts.take(by_first[np.searchsorted(tracks.first[by_first], self.tracks.first)])
         if Part.LOW_SCORES in self._parts:
             self.tracks = extend(seen, adopt(seen, self.tracks))
-        # Before the exchange, which would hide the very moments that it had to mend.
-        self._close_calls += doubts.of_encounters(seen, self.tracks, self._motion, looks)
         if Part.SPLITTING in self._parts:
             self.tracks = exchange_mistaken(seen, self.tracks, looks)
+        self._close_calls += doubts.of_encounters(seen, self.tracks, self._motion, looks)
         return People(self.tracks, parts, self._close_calls)
 
     def _join(self, longest_gap: float, margin: float | None = None) -> None:

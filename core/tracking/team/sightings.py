@@ -59,6 +59,12 @@ class Sightings:
         return self.camera.shot[self.frame]
 
     @cached_property
+    def shot_bounds(self) -> np.ndarray:
+        """The first and the last look of each detection's shot, as two rows."""
+        first, stop = np.searchsorted(self.shot, self.shot), np.searchsorted(self.shot, self.shot, "right")
+        return self.look[np.array([first, stop - 1])]
+
+    @cached_property
     def centre(self) -> np.ndarray:
         return centres(self.box)
 

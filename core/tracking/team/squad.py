@@ -14,7 +14,8 @@ from touchline.core.tracking.team.sightings import Sightings
 _ONE_TOO_MANY = 8.0  # log odds against a person more than the rules allow
 _PASSED_OVER = 2.0  # log odds against a join within a shot, where motion has already had its say
 _TOGETHER_SECONDS = 1.0
-_ROAMING_METRES = np.array([8.0, 8.0])  # about a player's usual place in a soccer team
+_ROAMING = 0.14  # pitch widths, about a player's usual place in the team
+_CLOSER = 3.0
 _IMPOSSIBLE = -1e6
 
 
@@ -24,7 +25,7 @@ def recognise(
     """The joins that give each person one track, and all that were weighed."""
     sport = seen.scene.pitch.sport
     sizes = {Kind.PLAYER: sport.team_size - sport.has_goalkeepers, Kind.GOALKEEPER: 1, Kind.REFEREE: REFEREES}
-    squad = _Squad(seen, tracks, motion, looks, _stations(seen, tracks, places))
+    squad = _Squad(seen, tracks, motion, looks, places)
     for kind, team in sorted(set(zip(parts.kind, parts.team.tolist(), strict=True))):
         members = np.flatnonzero((parts.kind == kind) & (parts.team == team))
         squad.give_out(members[np.argsort(tracks.first[members])], sizes[kind])
@@ -32,11 +33,21 @@ def recognise(
 
 
 class _Squad:
-    def __init__(self, seen: Sightings, tracks: Pieces, motion: Motion, looks: Looks, stations: np.ndarray) -> None:
+    def __init__(self, seen: Sightings, tracks: Pieces, motion: Motion, looks: Looks, places: np.ndarray) -> None:
         self._seen, self._tracks, self._motion, self._looks = seen, tracks, motion, looks
         self._look = looks.of(seen, tracks)
+        # A place relative to everyone in the picture survives a cut.
+        look, time = seen.look[tracks.rows], seen.time[tracks.rows]
+        places = (
+            places
+            - np.column_stack([np.bincount(look, axis) for axis in places.T])[look] / np.bincount(look)[look, None]
+        )
+        self._leaving, self._arriving = (
+            tracks.mean(places, np.exp(-3 * np.abs(time - seen.time[end][tracks.owner])))
+            for end in (tracks.last, tracks.first)
+        )
         # What is known of a person so far is kept under their latest track.
-        self._stations = stations
+        self._stations = tracks.mean(places)
         self._seconds = tracks.total(seen.clarity[tracks.rows]) * seen.interval
         self.made: list[Joins] = []
         self.weighed: list[Joins] = []
@@ -68,9 +79,13 @@ class _Squad:
         possible = (seconds > 0) & (
             ~one_shot | (seconds > 10) | self._motion.reachable(seen.offset(last, first), seconds)
         )
-        roaming = _ROAMING_METRES * seen.scene.pitch.width / 68
-        moved = (((self._stations[earlier] - self._stations[later]) / roaming) ** 2).sum(axis=1)
-        odds = self._looks.alike(self._look.take(earlier), self._look.take(later)) + 1 - 2 * np.log1p(moved / 4)
+        roaming = _ROAMING * seen.scene.pitch.width
+        usual = ((self._stations[earlier] - self._stations[later]) ** 2).sum(axis=1) / roaming**2
+        # Many a cut skips only a moment, and then everyone is much where they just were.
+        recent = ((self._leaving[earlier] - self._arriving[later]) ** 2).sum(axis=1) / (roaming / _CLOSER) ** 2
+        placed = np.log((1 + usual / 4) ** -3 + _CLOSER**2 * (1 + recent / 4) ** -3 / (1 + seconds**2))
+        alike = self._looks.alike(self._look.take(earlier), self._look.take(later))
+        odds = np.minimum(alike, alike / 2) + 1 + placed
         return np.where(possible, odds - _PASSED_OVER * one_shot, _IMPOSSIBLE)
 
     def _remember(self, earlier: np.ndarray, later: np.ndarray) -> None:
@@ -79,10 +94,3 @@ class _Squad:
             values[later] += share[:, None] * (values[earlier] - values[later])
         self._look.variance[later] = np.minimum(self._look.variance[earlier], self._look.variance[later])
         self._seconds[later] += self._seconds[earlier]
-
-
-def _stations(seen: Sightings, tracks: Pieces, places: np.ndarray) -> np.ndarray:
-    """Each track's mean place relative to everyone in the picture, which survives a cut."""
-    look = seen.look[tracks.rows]
-    centre = np.column_stack([np.bincount(look, axis) for axis in places.T])[look] / np.bincount(look)[look, None]
-    return tracks.mean(places - centre)
