@@ -23,7 +23,9 @@ def with_faults(truth: Tracks, seed: int = 0, mean_life: int = 600) -> Tracks:
         width=pl.col("width") + jitter("width"),
         height=pl.col("height") + jitter("height"),
         score=random.uniform(0.5, 1, rows.height),
-        track=((pl.col("track").diff() != 0).fill_null(True) | (random.random(rows.height) < 1 / mean_life)).cum_sum(),
+        track=(
+            (pl.col("track").diff() != 0).fill_null(True) | pl.lit(random.random(rows.height) < 1 / mean_life)
+        ).cum_sum(),
     )
     twins = rows.filter(bursts(0.02, 10)).with_columns(
         left=pl.col("left") + 0.8 * pl.col("width"),

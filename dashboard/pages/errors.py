@@ -41,7 +41,7 @@ with top:
     st.segmented_control(
         "Matching",
         [each.value for each in Matching],
-        format_func={"iou": "IoU", "centre": "Centre"}.get,
+        format_func={"iou": "IoU", "centre": "Centre"}.__getitem__,
         required=True,
         key="matching",
         on_change=lambda: adjust(match=st.session_state["matching"], moment=""),

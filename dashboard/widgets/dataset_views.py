@@ -79,7 +79,7 @@ def grouped(clips: Sequence[Labelled], grouping: str) -> Groups:
 def show_table(groups: Groups, grouping: str) -> None:
     if len(groups) > 1:
         groups = {_ALL: [each for clips in groups.values() for each in clips]} | groups
-    rows = []
+    rows: list[Row] = []
     for name, clips in groups.items():
         distances = [distance for each in clips if (distance := each.appearance_distance()) is not None]
         values = dict(combined([each.statistics() for each in clips]))
@@ -139,7 +139,7 @@ def show_appearance(clips: Sequence[Labelled]) -> None:
         examples = [
             (
                 row["clip"],
-                Example(box=[row[side] for side in BOX], value=0, **row),
+                Example.model_validate(row | {"box": [row[side] for side in BOX], "value": 0}),
                 "Nearby on the map" if n else "This point",
             )
             for n, row in enumerate(nearest.rows(named=True))

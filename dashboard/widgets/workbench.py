@@ -45,7 +45,9 @@ def pick_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
             offered = filter_clips([c for c in clips if c.simulated == (source == "Simulated")], f"{key}-{source}")
         titles = distinct({clip.id: clip.title for clip in offered})
         st.session_state[f"{key}-clips"] = [each for each in st.session_state.get(f"{key}-clips", []) if each in titles]
-        ids = st.multiselect("Clips", titles, format_func=titles.get, placeholder="All", key=f"{key}-clips", width=560)
+        ids = st.multiselect(
+            "Clips", titles, format_func=titles.__getitem__, placeholder="All", key=f"{key}-clips", width=560
+        )
     st.session_state[f"{key}-url"] = url = ",".join(ids) or (_SIMULATED if source == "Simulated" else "")
     if not url:
         st.query_params.pop("clips", None)
@@ -61,10 +63,9 @@ def wait_for(task: str, title: str, params: dict[str, Any], start: bool = True) 
     if start and signature not in asked:
         asked.add(signature)
         jobs.submit(task, title, params, lane=Lane.LIBRARY)
-    if not show_jobs([task]):
-        st.button(
-            title, type="primary", on_click=jobs.submit, args=(task, title, params), kwargs={"lane": Lane.LIBRARY}
-        )
+    if not show_jobs([task]) and st.button(title, type="primary"):
+        jobs.submit(task, title, params, lane=Lane.LIBRARY)
+        st.rerun()
 
 
 def figures_and_player() -> tuple[DeltaGenerator, DeltaGenerator]:

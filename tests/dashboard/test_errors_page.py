@@ -73,6 +73,15 @@ def test_a_link_opens_its_list_of_moments(open_page, workspace, clip):
     assert len(cards(open_page("errors", by="player", cell="x:y", match="?", show="?", moment="?", versus="?"))) == 2
 
 
+def test_runs_on_degraded_video_have_a_breakdown_and_no_rank(open_page, workspace, clip):
+    fogged = Run(clip=clip.id, origin=Origin.TRACKED, name="Ours", condition="fog 0.5", stop=10)
+    workspace.add_run(fogged, walking_boxes(0))
+    app = open_page("errors", clip=clip.id, run=fogged.id)
+    assert table(app, "Tracker")["Ours"]["Misses"] == "0"
+    assert table(app, "Degraded video")["fog 0.5"]["Misses"] == "30"
+    assert cards(app) == ["Missed for 10 frames"] * 3
+
+
 def test_long_scoring_is_a_job(open_page, workspace, clip, monkeypatch):
     monkeypatch.setattr(workbench, "FRAMES_WITHOUT_A_JOB", 10)
     app = open_page("errors")

@@ -19,7 +19,7 @@ def best_matches(truth: Boxes, prediction: Boxes, pairs: Pairs, weights: np.ndar
     by_truth, by_prediction = (_favourites(rows, weights) for rows in (pairs.truth, pairs.prediction))
     unsettled = [_contested(truth, pairs.take(favourites)) for favourites in (by_truth, by_prediction)]
     chosen = np.where(np.isin(truth.frame, unsettled[0])[pairs.truth], by_prediction, by_truth)
-    for span, shape, cells in _frame_problems(truth, prediction, pairs, np.intersect1d(*unsettled)):
+    for span, shape, cells in _frame_problems(truth, prediction, pairs, np.intersect1d(unsettled[0], unsettled[1])):
         chosen[span] = _solve(shape, cells, weights[span])
     return pairs.take(chosen)
 

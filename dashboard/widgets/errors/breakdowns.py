@@ -64,7 +64,11 @@ def show_comparison(study: Study, focus: Focus) -> None:
         return
     changes = {FIXED: leaderboard.only_in(others, own), INTRODUCED: leaderboard.only_in(own, others)}
     rows = [
-        Row(change, f"Errors {change}", {name: (errors["outcome"] == each).sum() for name, each in COUNTED.items()})
+        Row(
+            change,
+            f"Errors {change}",
+            {name: errors.filter(outcome=each.value).height for name, each in COUNTED.items()},
+        )
         for change, errors in changes.items()
     ]
     click_table(
@@ -128,7 +132,7 @@ def _causes(study: Study, focus: Focus) -> None:
     causes = leaderboard.errors_of(study.scores)["cause"].drop_nulls()
     if causes.is_empty():
         return
-    counts = {cause: (causes == cause.value).sum() for cause in CAUSE_RULES}
+    counts = {cause: int((causes == cause.value).sum()) for cause in CAUSE_RULES}
     rows = [
         Row(cause, cause, {"share": 100 * count / len(causes), "IDSW": count}, meaning=CAUSE_RULES[cause])
         for cause, count in counts.items()

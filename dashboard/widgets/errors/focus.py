@@ -18,7 +18,12 @@ from touchline.core.workspace.scores import RunScore
 PLAYER, CAUSE = "player", "cause"
 """Beside the breakdowns, the moments can be those of one true track (`<run>:<track>`) or of one cause."""
 FIXED, INTRODUCED = "fixed", "introduced"
-_CHOICES = {"match": list(Matching), "subject": list(CLASSES), "show": list(Outcome), "change": [FIXED, INTRODUCED]}
+_CHOICES: dict[str, list[str]] = {
+    "match": list(Matching),
+    "subject": list(CLASSES),
+    "show": list(Outcome),
+    "change": [FIXED, INTRODUCED],
+}
 
 
 @dataclass(frozen=True)
@@ -86,8 +91,9 @@ class Selection:
 
 
 def selection(study: Study, focus: Focus) -> Selection:
-    scores, others = study.entry.degraded if focus.by == "condition" else study.scores, []
-    scores, title = scores or study.scores, study.entry.name
+    scores = (study.entry.degraded if focus.by == "condition" else []) or study.scores
+    others: list[RunScore] = []
+    title = study.entry.name
     rival = study.rivals().get(focus.versus)
     if focus.change and rival and (both := leaderboard.paired(study.entry, rival))[0]:
         scores, others = both if focus.change == INTRODUCED else both[::-1]

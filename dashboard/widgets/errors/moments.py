@@ -86,7 +86,7 @@ def _pick_outcome(chosen: Selection, focus: Focus) -> None:
         "Errors",
         list(labels),
         default=focus.show,
-        format_func=labels.get,
+        format_func=labels.__getitem__,
         required=True,
         key=key,
         on_change=lambda: adjust(show=st.session_state[key], moment=""),
@@ -129,7 +129,7 @@ def _duration(frames: int, fps: float) -> str:
 def _card(episode: Episode, score: RunScore, name_clip: bool) -> Card:
     clip, outcome, track = score.clip, episode["outcome"], episode["track"]
     colour = palette.OUTCOMES[outcome]
-    crops = [(episode["frame"], BOX, colour, "")]
+    crops: list[tuple[int, tuple[str, ...], str, str]] = [(episode["frame"], BOX, colour, "")]
     length = counted(episode["boxes"], "frame")
     if outcome == Outcome.SWITCH:
         crops = [(episode["before_frame"], BEFORE_BOX, palette.OUTCOMES["match"], "before"), (*crops[0][:3], "after")]

@@ -54,14 +54,14 @@ def show_timeline(study: Study) -> None:
         track, frame = int(point[0]), int(point[1])
         # A miss or a switch begins on the frame; any other stretch leads to the error that is nearest to it.
         nearest = errors.filter(track=track).sort((pl.col("frame") - frame).abs())["episode"].first()
-        look_at(by=PLAYER, cell=f"{score.run.id}:{track}", moment=f"{score.run.id}:{nearest}")
+        look_at(by=PLAYER, cell=f"{score.run.id}:{track}", moment=f"{score.run.id}:{nearest!s}")
 
     switches = errors.filter(within, outcome=Outcome.SWITCH.value)
     show_chart(charts.identity_timeline(spans, switches, names, score.clip.fps, (start, stop)), "timeline", clicked)
     with st.container(horizontal=True, vertical_alignment="center"):
         hidden = f" These are the {_MOST_ROWS} most broken of {len(tracks):,}." if len(tracks) > _MOST_ROWS else ""
         st.caption(f"A row for each true track, coloured by predicted ID. A gap is where it is not labelled.{hidden}")
-        renamed = {
+        renamed: dict[str, str | pl.Expr] = {
             "true_track": "track",
             "predicted_id": "partner",
             "first_frame": pl.col("frame") + 1,
@@ -142,7 +142,7 @@ def _pick_score(study: Study) -> RunScore:
     kept = st.session_state.get("viewed-clip")
     place = next((place for place, score in enumerate(study.scores) if score.clip.id == kept), 0)
     chosen = scores[
-        st.selectbox("Clip", titles, place, format_func=titles.get, label_visibility="collapsed", width=340)
+        st.selectbox("Clip", titles, place, format_func=titles.__getitem__, label_visibility="collapsed", width=340)
     ]
     st.session_state["viewed-clip"] = chosen.clip.id
     return chosen
