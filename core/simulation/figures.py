@@ -81,7 +81,7 @@ def animate(positions: np.ndarray, ball: np.ndarray, fps: float, sport: Sport, s
     facing /= np.hypot(facing[..., :1], facing[..., 1:])
     strides = np.cumsum((0.75 + 0.17 * speed) / fps, axis=0, dtype=float) + random.random(people)
     pace = np.minimum(speed / _TOP_SPEED * _SPEEDS, _SPEEDS - 1).astype(np.int16)
-    statures = random.normal(1.08 if sport is Sport.BASKETBALL else 1.01, 0.03, people).astype(np.float32)
+    statures = np.array(random.normal(1.08 if sport is Sport.BASKETBALL else 1.01, 0.03, people), np.float32)
     return Bodies(positions, facing, pace * _PHASES + (strides % 1 * _PHASES).astype(np.int16), statures)
 
 

@@ -105,7 +105,7 @@ class Film:
         ball = self._ball[start:stop].astype(np.float32)
         people = extent(self._bodies.joints(start, stop, OUTLINE), RADII[OUTLINE])
         whole = np.concatenate([people, extent(ball[:, None, None, :3], ball[:1, 3])], axis=1)
-        corners, depth = np.clip(whole[..., :4], 0, np.tile(np.float32(self.camera.size), 2)), whole[..., 4]
+        corners, depth = np.clip(whole[..., :4], 0, np.array(self.camera.size * 2, np.float32)), whole[..., 4]
         boxes = np.concatenate([corners[..., :2], corners[..., 2:] - corners[..., :2]], axis=-1)
         area = (whole[..., 2] - whole[..., 0]) * (whole[..., 3] - whole[..., 1])
         shown = boxes[..., 2] * boxes[..., 3]

@@ -147,7 +147,7 @@ def _draw_stand(canvas: _Canvas, side: np.ndarray, look: Look, random: np.random
         canvas.polygon(np.vstack([edge(back, up), riser[::-1]]), _dimmed("#3E434B", light))
         reach = int((length / 2 + back) / _SEAT_WIDTH)
         seats += [(n * _SEAT_WIDTH, back + 0.4, up, light) for n in range(-reach, reach + 1) if (n + 11) % 22 > 1]
-    places, light = np.array(seats)[:, :3], np.array(seats)[:, 3]
+    places, lights = np.hsplit(np.array(seats), [3])
     # A seat, and its spectator's body and head.
     shape = np.array([
         [(-0.07, 0.22, 0.3, 0.19), (0.07, 0.22, 0.3, 0.19)],
@@ -160,7 +160,7 @@ def _draw_stand(canvas: _Canvas, side: np.ndarray, look: Look, random: np.random
     solids[..., :3] = middle + (solids[..., :3] + places[:, None, None]) @ axes
     choices = ([look.seats], _CLOTHES, _FACES)
     colours = np.stack([random.choice([palette.rgb(c) for c in options], len(places)) for options in choices], axis=1)
-    draw_solids(canvas.image, canvas.projection, solids, colours * light[:, None, None], 1)
+    draw_solids(canvas.image, canvas.projection, solids, colours * lights[:, None], 1)
 
 
 def _draw_goal(canvas: _Canvas, pitch: Pitch, look: Look, eye: np.ndarray, end: int) -> None:
@@ -172,13 +172,13 @@ def _draw_goal(canvas: _Canvas, pitch: Pitch, look: Look, eye: np.ndarray, end: 
     frame = np.array(list(pairwise(mouth)))
     shadows = np.concatenate([frame, np.full((3, 2, 1), post)], axis=2)[:, None]
     draw_shadows(canvas.image, canvas.projection, eye, shadows, look)
-    for a, b, c, d in [rear, *((mouth[n], mouth[n + 1], rear[n + 1], rear[n]) for n in range(3))]:
+    for a, b, c, d in np.array([rear, *((mouth[n], mouth[n + 1], rear[n + 1], rear[n]) for n in range(3))]):
         canvas.polygon(np.array([a, b, c, d]), _WHITE, opacity=0.1)
         for first, last in (((a, b), (d, c)), ((a, d), (b, c))):
             canvas.bars(np.linspace(first, last, 1 + round(np.linalg.norm(last[0] - first[0]) / mesh)), 0.008, _WHITE)
     canvas.bars(frame, post, (285, 285, 285))
     if pitch.sport is Sport.HANDBALL:
-        bands = [np.linspace(*bar, 1 + round(np.linalg.norm(bar[1] - bar[0]) / 0.25)) for bar in frame]
+        bands = [np.linspace(a, b, 1 + round(np.linalg.norm(b - a) / 0.25)) for a, b in frame]
         canvas.bars(np.array([pair for band in bands for pair in list(pairwise(band))[::2]]), post, (215, 40, 45))
 
 

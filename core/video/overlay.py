@@ -104,8 +104,8 @@ class TopView:
 
     def draw(self, subject: Subject, frame: int) -> np.ndarray:
         pen, overlays, clip = Pen(self._empty.copy(), self._unit), subject.overlays, subject.clip
-        for ends, team in subject.edges(frame) if subject.edges else ():
-            pen.line(self.pixels(ends), _faded(clip.teams[team].colour), 1)
+        for ends, side in subject.edges(frame) if subject.edges else ():
+            pen.line(self.pixels(ends), _faded(clip.teams[side].colour), 1)
         if overlays.trails:
             for trail, colour in _trails(subject, frame, _places):
                 pen.line(self.pixels(trail), colour)

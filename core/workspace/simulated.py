@@ -15,7 +15,7 @@ from touchline.core.workspace.store import Workspace
 def add_film(workspace: Workspace, film: Film, name: str, progress: Progress = silent, **details: Any) -> Clip:
     """Store the film's video, ground truth and calibration. `details` are further fields of `Clip`."""
     details = {"id": new_id(), "sequence": name, "pitch": film.match.pitch, "view": film.view} | details
-    path = workspace.files(details["id"]) / "simulated.mp4"
+    path = workspace.files(str(details["id"])) / "simulated.mp4"
     with atomic_path(path) as partial:
         film.write(partial, progress)
     video, truth = open_video(path), film.truth

@@ -32,7 +32,7 @@ _RESEARCHER = [
     ("visibility", "foggy", "Try poor visibility", "Follow one player through fog and rain."),
 ]
 _LOOKED_AT = 20
-_PICTURE_HEIGHT = 560
+_PICTURE_HEIGHT = 720
 _STYLE = """<style>
 [class*="st-key-paths-"] h3 { padding-top: 0; }
 [class*="st-key-paths-"] [data-testid="stCaptionContainer"] { padding: 0 0 0.3rem 2rem; }
@@ -78,7 +78,7 @@ def show_clip(clip: Clip, run: Run | None, truth: Run | None) -> None:
 def show_empty_pitch(words: str) -> None:
     marks = f'<text y="-20" text-anchor="middle" font-family="sans-serif" font-size="2.6" fill="#FFF">{words}</text>'
     source = quote(pitch_svg(Pitch.standard(Sport.SOCCER), marks))
-    style = f"width:100%;height:{_PICTURE_HEIGHT}px;border-radius:8px;background:{palette.PITCH_SURFACE}"
+    style = f"width:100%;aspect-ratio:16/9;border-radius:8px;background:{palette.PITCH_SURFACE}"
     st.html(f'<img src="data:image/svg+xml,{source}" alt="{words}" style="{style}">')
 
 

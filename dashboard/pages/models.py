@@ -38,7 +38,7 @@ def own_detector(name: str, path: Path) -> None:
 
 def track_with(model: str) -> None:
     titles = distinct({clip.id: clip.title for clip in workspace().clips() if clip.source})
-    chosen = st.selectbox("Clip", titles, format_func=titles.get, width=320)
+    chosen = st.selectbox("Clip", titles, format_func=titles.__getitem__, width=320)
     if st.button("Track", type="primary", disabled=chosen is None):
         submit_tracking(workspace(), workspace().clip(chosen), TrackSettings(model=model))
         open_moment(Moment(clip=chosen))

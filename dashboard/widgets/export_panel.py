@@ -91,7 +91,7 @@ def _choose_overlays(workspace: Workspace, clip: Clip, run: Run, start: int, sto
         offered,
         selection_mode="multi",
         default=usual,
-        format_func=_OVERLAYS.get,
+        format_func=_OVERLAYS.__getitem__,
         key=f"export-show-{run.id}",
         wrap=True,
     )
@@ -101,35 +101,30 @@ def _choose_overlays(workspace: Workspace, clip: Clip, run: Run, start: int, sto
     )
     labels = distinct(
         {
-            track: player_label(track, players.get(track)) + ("" if team is None else f", {clip.teams[team].name}")
+            str(track): player_label(track, players.get(track)) + ("" if team is None else f", {clip.teams[team].name}")
             for track, team in present.iter_rows()
         }
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         track = st.selectbox(
-            "Highlight a player", labels, None, labels.get, f"export-player-{run.id}", placeholder="Nobody"
+            "Highlight a player", labels, None, labels.__getitem__, f"export-player-{run.id}", placeholder="Nobody"
         )
         zoom = possible["boxes"] and st.toggle(
             "Zoom in", key="export-zoom", help="Follows that player, or else the play."
         )
     switches = {name: name in shown for name in _OVERLAYS if name != "graph"}
     switches["pitch"] |= "graph" in shown
-    return Overlays(**switches, graph="roles" if "graph" in shown else None, track=track, zoom=bool(zoom))
+    return Overlays(
+        **switches, graph="roles" if "graph" in shown else None, track=int(track) if track else None, zoom=bool(zoom)
+    )
 
 
 def _make_or_download(workspace: Workspace, clip: Clip, request: exports.VideoRequest, name: str) -> None:
     if (path := exports.video_path(workspace, request)).exists():
         label = f"Download the video ({decimal(path.stat().st_size)})"
         st.link_button(label, video_url(clip, path, name), type="primary", icon=":material/download:")
-    else:
-        st.button(
-            "Make the video",
-            type="primary",
-            icon=":material/movie:",
-            help="An MP4 that plays in a browser and on a phone.",
-            on_click=exports.submit_video,
-            args=[workspace, request],
-        )
+    elif st.button("Make the video", type="primary", icon=":material/movie:", help="An MP4 for browsers and phones."):
+        exports.submit_video(workspace, request)
     show_jobs([exports.TASK], clip.id)
 
 

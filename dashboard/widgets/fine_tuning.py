@@ -27,11 +27,11 @@ def tuning_form(runs: list[Run]) -> None:
     labels = distinct(
         {run.id: titles[run.clip] + ("" if run.origin is Origin.TRUTH else f", mended {run.name}") for run in runs}
     )
-    train = st.multiselect("Learn from", labels, format_func=labels.get, placeholder="Labelled or mended clips")
+    train = st.multiselect("Learn from", labels, format_func=labels.__getitem__, placeholder="Labelled or mended clips")
     held_out = st.multiselect(
         "Check on",
         labels,
-        format_func=labels.get,
+        format_func=labels.__getitem__,
         placeholder="Set part of them aside",
         help="The score means something only on footage that was not learned from. By default a quarter of the clips "
         "is set aside, or the last quarter of a single one.",

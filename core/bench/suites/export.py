@@ -1,5 +1,6 @@
 """Exporting simulated soccer, and the cost of simulating its boxes and pictures."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -37,7 +38,7 @@ def _videos(workspace: Workspace) -> dict[str, Row]:
     clip, filming = timed(lambda: add_film(workspace, film, "Match"))
     (truth,), out = workspace.runs(clip.id), workspace.root / "out.mp4"
     everything = Overlays(trails=True, graph="roles", lines=True)
-    ways = {
+    ways: dict[str, tuple[int, Callable[[], object]]] = {
         "4 s, Python": (100, partial(export, workspace, truth, ExportFormat.VIDEO, out, 0, 100)),
         "40 s, Python": (1000, partial(export, workspace, truth, ExportFormat.VIDEO, out)),
         "4 s, every overlay": (100, partial(export, workspace, truth, ExportFormat.VIDEO, out, 0, 100, everything)),

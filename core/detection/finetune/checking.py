@@ -27,7 +27,7 @@ class Checker:
     def __init__(self, clips: Sequence[Labelled], folder: Path, device: str, progress: Progress) -> None:
         self._device = device
         self._frames: list[tuple[Path, bool]] = []
-        labels = []
+        labels: list[Tracks] = []
         for clip, count in shares(clips, CHECK_FRAMES):
             for image, boxes in clip.spread(count):
                 progress(len(labels) / CHECK_FRAMES, f"Setting aside frames of {clip.name}")

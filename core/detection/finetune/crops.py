@@ -60,7 +60,7 @@ def mosaic(pool: Pool, random: np.random.Generator) -> tuple[np.ndarray, np.ndar
         zoom = np.exp(random.uniform(-0.25, 0.25)) * np.array([random.choice([-1, 1]), 1])
         shift = random.uniform(0.25, 0.75, 2) * (width, height) - zoom * _PATCH / 2
         piece, placed = _warped(
-            cv2.imdecode(patch.jpeg, cv2.IMREAD_COLOR_RGB), patch.boxes, zoom, shift, (width, height)
+            np.asarray(cv2.imdecode(patch.jpeg, cv2.IMREAD_COLOR_RGB)), patch.boxes, zoom, shift, (width, height)
         )
         gain, offset = np.exp(random.normal(0, 0.12) + random.normal(0, 0.04, 3)), random.normal(0, 8)
         picture[top : top + height, left : left + width] = cv2.transform(piece, np.c_[np.diag(gain), [offset] * 3])
