@@ -15,7 +15,7 @@ SEGMENT_FRAMES = 30
 _MAX_PIXELS = 3840 * 600
 _MAX_SIDE = 3840
 # A seek decodes from the key frame before it, so they are close together. No B-frames and no CABAC keep decoding cheap.
-_X264 = {"preset": "superfast", "crf": "26", "g": "10", "x264-params": "bframes=0:cabac=0:scenecut=0"}
+_X264 = {"preset": "superfast", "crf": "26", "g": "6", "x264-params": "bframes=0:cabac=0:scenecut=0"}
 _FRAGMENTED = {"movflags": "empty_moov+default_base_moof+frag_keyframe", "video_track_timescale": "1000"}
 _BT709, _BT601, _SRGB = 1, 6, 13
 

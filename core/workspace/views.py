@@ -5,14 +5,16 @@ from functools import lru_cache
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.tracks import Tracks
 from touchline.core.pitch.positions import locate
+from touchline.core.tracking.registry import DEFAULT_TRACKER
 from touchline.core.workspace.calibrations import CALIBRATION, load_calibration
 from touchline.core.workspace.edits import EDITS, with_edits
 from touchline.core.workspace.store import Workspace
 
 
 def predictions(workspace: Workspace, clip: Clip) -> list[Run]:
-    """The clip's multi-object runs, ours and imported: those on undegraded video first, then the newest."""
-    return sorted(workspace.runs(clip.id, [Origin.TRACKED, Origin.IMPORTED]), key=lambda run: bool(run.condition))
+    """The clip's multi-object runs: on undegraded video first, then the default tracker's, then the newest."""
+    runs = workspace.runs(clip.id, [Origin.TRACKED, Origin.IMPORTED])
+    return sorted(runs, key=lambda run: (bool(run.condition), run.settings.get("tracker") != DEFAULT_TRACKER))
 
 
 def revision(workspace: Workspace, run: Run) -> str:

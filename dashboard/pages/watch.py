@@ -17,6 +17,8 @@ from touchline.dashboard.widgets.pickers import pick_clip, pick_run
 from touchline.dashboard.widgets.run_form import run_controls
 
 PLAYER = "watch"
+AWAITED = "watch-awaited"
+"""The ID of the job that is being watched, which its run will get."""
 HEIGHT = 720
 COLOURS = {"team": "Team", "identity": "Player"}
 
@@ -109,6 +111,8 @@ bar = st.container(horizontal=True, vertical_alignment="bottom")
 with bar:
     clip = pick_clip(clips)
     runs = predictions(workspace(), clip)
+    if (awaited := st.session_state.pop(AWAITED, None)) in {each.id for each in runs}:
+        st.query_params["run"] = awaited
     run = pick_run(clip, runs) if runs else None
     colour = pick_colour(run)
     hint = "Review the tracker's doubts, and correct its tracks."
@@ -116,6 +120,7 @@ with bar:
 
 jobs = show_jobs([tracking.TASK, playback.TASK], clip.id)
 job = next((job for job in jobs if job.task == tracking.TASK), None)
+st.session_state[AWAITED] = job.id if job else None
 if problem := source_problem(workspace(), clip):
     st.warning(plain(problem), icon=":material/link_off:")
 elif clip.source and not job:

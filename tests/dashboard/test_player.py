@@ -18,6 +18,7 @@ from touchline.core.video.source import open_video
 from touchline.core.workspace.calibrations import save_calibration
 from touchline.core.workspace.footage import add_video
 from touchline.core.workspace.mending import mend
+from touchline.core.workspace.tracking import submit_tracking
 from touchline.dashboard.player import Cue, Curve, Layer, Marker, Shape, crop_url, payload, thumbnail_url
 from touchline.dashboard.player.chunks import OUTCOMES
 from touchline.dashboard.player.urls import footage_url
@@ -135,6 +136,21 @@ def test_only_known_names_are_served(clip, client):
         "projections/unknown/0",
     ):
         assert client.get(f"/player/{address}").status_code == 404
+
+
+def test_watch_opens_on_the_team_tracker_and_turns_to_a_run_that_finishes(workspace, clip, open_page):
+    team, _ = (
+        workspace.add_run(
+            Run(clip=clip.id, origin=Origin.TRACKED, name=name, settings={"tracker": name}), walking_boxes()
+        )
+        for name in ("team", "botsort")
+    )
+    job = submit_tracking(workspace, clip)
+    page = open_page("watch", clip=clip.id)
+    assert page.selectbox(key="pick-run").value == team.id
+    workspace.add_run(Run(id=job.id, clip=clip.id, origin=Origin.TRACKED, name="New"), walking_boxes())
+    workspace.jobs.cancel(job.id)
+    assert page.run().selectbox(key="pick-run").value == job.id
 
 
 def test_a_moved_video_is_explained_by_the_route_and_the_page(clip, client, open_page):

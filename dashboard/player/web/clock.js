@@ -1,7 +1,10 @@
 // The two clocks that a player can run on. `frame` is the one on screen, and `target` the one last asked for.
+// `onChange` asks for a drawing: "now", "soon" (the default), or only of the "target" on the timeline.
 
 import { clamp } from "./dom.js";
 import { Stream } from "./stream.js";
+
+const AHEAD_SECONDS = 4;
 
 class Clock {
   frame = 0;
@@ -73,7 +76,7 @@ export class TimerClock extends Clock {
     const moved = Math.floor(position) !== this.frame;
     this.frame = this.target = Math.floor(position);
     this.fraction = position - this.frame;
-    if (moved || this.fps * this.speed < 24) this.onChange(true);
+    if (moved || this.fps * this.speed < 24) this.onChange("now");
   }
 }
 
@@ -83,6 +86,8 @@ export class VideoClock extends Clock {
   #seeking = true;
   /** The target's segment has yet to arrive. Sent there early, a browser settles for a nearby frame that it has. */
   #unsent = true;
+  /** Until then there is no picture to take, even when a seek has ended. */
+  #hasPresented = false;
   #destroyed = false;
   #request = 0;
 
@@ -99,13 +104,14 @@ export class VideoClock extends Clock {
     const presented = () => {
       if (this.#destroyed) return;
       video.requestVideoFrameCallback(presented);
+      this.#hasPresented = true;
       this.#capture();
     };
     video.requestVideoFrameCallback(presented);
     video.addEventListener("loadedmetadata", () => this.#send());
-    video.addEventListener("seeked", () => this.#capture());
+    video.addEventListener("seeked", () => this.#hasPresented && this.#capture());
     video.addEventListener("ended", () => this.#ended());
-    video.addEventListener("waiting", onChange);
+    video.addEventListener("waiting", () => this.playing && onChange());
     video.addEventListener("error", () => complain("This browser cannot play H.264 video."));
     this.setSpeed(1);
   }
@@ -125,7 +131,7 @@ export class VideoClock extends Clock {
     if (!this.picture) this.frame = this.target;
     this.#send();
     this.#feed();
-    this.onChange();
+    this.onChange(this.playing || !this.picture ? "soon" : "target");
   }
 
   play() {
@@ -182,7 +188,7 @@ export class VideoClock extends Clock {
   }
 
   #feed() {
-    this.stream.want(this.target, this.loop, this.playing ? this.speed : 0.25);
+    this.stream.want(this.target, this.loop, this.playing ? AHEAD_SECONDS * this.speed : this.#seeking ? 0 : 1);
   }
 
   #ended() {
@@ -198,7 +204,7 @@ export class VideoClock extends Clock {
     const lead = frame - this.target;
     const leftOver = this.#video.seeking || lead < 0 || frame > this.#video.currentTime / this.tick + 2;
     const arrived = this.playing ? !leftOver : lead === 0;
-    if (this.#seeking && !arrived) return picture.close();
+    if (this.#seeking ? !arrived : frame === this.frame) return picture.close();
     if (this.playing && this.loop && frame >= this.loop[1]) {
       picture.close();
       return this.seek(this.loop[0]);
@@ -208,6 +214,6 @@ export class VideoClock extends Clock {
     this.frame = this.target = frame;
     this.#seeking = false;
     this.#feed();
-    this.onChange(true);
+    this.onChange("now");
   }
 }

@@ -41,6 +41,7 @@ export class LinkedView {
     }
     this.stage.draw();
     this.stage.root.dataset.frame = clock.frame;
+    this.stage.root.classList.toggle("waiting", clock.waiting);
     this.stage.root.classList.toggle("outside", !covered);
   }
 

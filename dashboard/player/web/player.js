@@ -240,19 +240,25 @@ class Player {
     this.stage.draw();
     this.pitch.draw();
     this.linked?.follow(clock);
-    this.timeline.show(clock.target, clock.loop);
-    this.controls.tick();
+    this.#showTarget();
     if (this.#wasPlaying && !clock.playing) this.#reporter.soon();
     this.#wasPlaying = clock.playing;
     const shown = clock.picture || !this.data.footage ? clock.frame : "";
     Object.assign(this.root.dataset, { frame: shown, playing: clock.playing, track: this.selection?.track ?? "" });
   }
 
+  #showTarget() {
+    this.timeline.show(this.clock.target, this.clock.loop);
+    this.controls.tick();
+    this.stage.root.classList.toggle("waiting", this.clock.waiting);
+  }
+
   #openClock(frame) {
     const { clip, footage } = this.data;
     const speed = this.clock?.speed ?? 1;
     // A new picture is drawn at once: waiting for the next animation frame could let the one after it overtake.
-    const onChange = (newPicture) => (newPicture === true ? this.draw() : this.redraw());
+    const drawings = { now: () => this.draw(), soon: () => this.redraw(), target: () => this.#showTarget() };
+    const onChange = (when = "soon") => drawings[when]();
     this.clock?.destroy();
     this.clock = footage
       ? new VideoClock(footage, clip.fps, clip.frameCount, onChange)

@@ -71,7 +71,6 @@ export class Stage {
       drawBoxes(context, view, this.layers, clock.frame, scene);
     }
     drawOverview(context, view);
-    this.root.classList.toggle("waiting", clock.waiting);
     this.root.classList.toggle("zoomed", view.zoom > 1);
     setText(this.notice, clock.problem);
   }

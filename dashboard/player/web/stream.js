@@ -3,7 +3,8 @@
 import { fetchBytes } from "./dom.js";
 
 const CODEC = 'video/mp4; codecs="avc1.640033"';
-const AHEAD_SECONDS = 4;
+// A decoder holds back up to this many frames until it is given the next ones.
+const HELD_FRAMES = 16;
 const RETRY_MS = 3000;
 
 export class Stream {
@@ -23,17 +24,16 @@ export class Stream {
     this.#source.addEventListener("sourceopen", () => this.#open(), { once: true });
   }
 
-  /** Say where the playhead is, and which frames it repeats, if any. */
-  want(frame, loop, speed) {
+  /** Say where the playhead is, which frames it repeats, if any, and how many seconds to read ahead. */
+  want(frame, loop, seconds) {
     const [first, last] = loop ? [this.#segmentOf(loop[0]), this.#segmentOf(loop[1] - 1)] : [0, this.last];
     const here = this.#segmentOf(frame);
-    const ahead = Math.ceil((AHEAD_SECONDS * speed * this.fps) / this.segmentFrames);
+    const ahead = this.#segmentOf(frame + HELD_FRAMES + seconds * this.fps) - here;
     const wanted = [];
     for (let index = here; index <= here + ahead; index++) {
       wanted.push(loop && index > last ? first + ((index - last - 1) % (last - first + 1)) : index);
     }
-    // A decoder holds back its last frames until it is given the next ones.
-    if (loop) wanted.splice(2, 0, Math.min(last + 1, here + 2));
+    if (loop && ahead) wanted.splice(2, 0, Math.min(last + 1, here + 2));
     this.#wanted = wanted.filter((index) => index <= this.last);
     this.#pump();
   }

@@ -31,7 +31,7 @@ def test_a_segment_has_one_upright_frame_for_each_of_the_source(tmp_path, video)
     assert {(frame.width, frame.height, frame.format.name) for frame in frames} == {(320, 180, "yuv420p")}
     milliseconds = [frame.pts * frame.time_base * 1000 for frame in frames]
     assert milliseconds == [index * round(1000 / source.fps) for index in range(15)]
-    assert [index for index, frame in enumerate(frames) if frame.key_frame] == [0, 10]
+    assert [index for index, frame in enumerate(frames) if frame.key_frame] == [0, 6, 12]
 
 
 def test_a_folder_of_odd_sized_frames_keeps_its_colours(tmp_path):
