@@ -75,13 +75,17 @@ def follow(
     start: int = 0,
     stop: int | None = None,
     progress: Progress = silent,
+    first: np.ndarray | None = None,
 ) -> list[Followed]:
-    """Follow each of the boxes on frame `start`. The targets share the decoding, and know nothing of each other."""
+    """Follow each of the boxes on frame `start`. The targets share the decoding, and know nothing of each other.
+
+    `first` is a picture to learn the targets from in place of that frame.
+    """
     start, stop = frame_range(video, start, stop)
     first_boxes = [box_in_frame(box, video.width, video.height) for box in boxes]
     frames = video.frames(start, stop)
-    first = next(frames)
-    followers = [starter(first, box) for box in first_boxes]
+    opening = next(frames)
+    followers = [starter(opening if first is None else first, box) for box in first_boxes]
     results = [Followed(np.zeros((stop - start, 4)), np.zeros(stop - start)) for _ in followers]
     for result, box in zip(results, first_boxes, strict=True):
         result.boxes[0], result.confidence[0] = box, 1

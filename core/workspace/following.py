@@ -87,7 +87,12 @@ def follow_targets(
         stop = settings.stop or (truth.stop if truth and (truth.stop or 0) > settings.start else None)
         progress(0, "Loading the model" if settings.tracker == "accurate" else "Following")
         starter = load_follower(settings.tracker, settings.model, settings.device)
-        results = follow(video, boxes.values(), starter, settings.start, stop, progress)
+        first = None
+        if video.treatment.condition == "occlusion":
+            # A box around a simulated passer-by would not tell the tracker what to follow.
+            unblocked = Treatment(enhancement=video.treatment.enhancement)
+            first = treated_video(workspace, clip, unblocked).frame(settings.start)
+        results = follow(video, boxes.values(), starter, settings.start, stop, progress, first)
         for (run_id, start), result in zip(wanted.items(), results, strict=True):
             track = start.track if start.box is None else _labelled_as(boxes[run_id], labelled)
             run = _run(run_id, clip, settings, start.model_copy(update={"track": track}), result)

@@ -92,17 +92,16 @@ class Trial:
         return _trial_key(self.first_run)
 
     @property
-    def title(self) -> str:
-        run = self.first_run
-        whose = "" if self.truth.origin is Origin.TARGET else f", target {run.settings['track']}"
+    def details(self) -> list[str]:
+        """What tells it from the clip's other trials."""
+        run, condition = self.first_run, simulated_condition(self.first_run)
         whole = (run.start, run.stop) == (self.truth.start, self.truth.stop or self.clip.frame_count)
-        frames = "" if whole else f", frames {run.start} to {(run.stop or 0) - 1}"
-        return (
-            self.clip.title
-            + whose
-            + frames
-            + (f", simulated {simulated_condition(run)}" if simulated_condition(run) else "")
-        )
+        told = {
+            f"target {run.settings['track']}": self.truth.origin is not Origin.TARGET,
+            f"simulated {condition}": condition,
+            f"frames {run.start}–{(run.stop or 0) - 1}": not whole,
+        }
+        return [words for words, needed in told.items() if needed]
 
 
 def simulated_condition(run: Run) -> str:
@@ -132,7 +131,9 @@ def trials(workspace: Workspace) -> dict[str, list[Trial]]:
             if all(newer.settings.get("repeat") != run.settings.get("repeat") for newer in own):
                 own.append(run)
     datasets: dict[str, list[Trial]] = {}
-    for trial in sorted(found.values(), key=lambda trial: (bool(simulated_condition(trial.first_run)), trial.title)):
+    for trial in sorted(
+        found.values(), key=lambda trial: (bool(simulated_condition(trial.first_run)), trial.clip.name)
+    ):
         kind = " (simulated conditions)" if simulated_condition(trial.first_run) else ""
         simulated = " (simulated)" if trial.clip.simulated else ""
         datasets.setdefault((trial.clip.dataset or "Own clips") + (simulated or kind), []).append(trial)

@@ -51,7 +51,7 @@ def label_heat_map(groups: Groups, labels: Sequence[str], metric: str) -> go.Fig
     shades = {"zmin": values.min() - 2, "zmax": values.max() + 0.5 * np.ptp(values) + 2}
     rows = [f"{name} · {counts[name][0]}" for name in labels]
     figure = clickable_heat_map(values, rows, list(groups), text, hover, 50 + 28 * max(len(labels), 5), **shades)
-    return figure.update_xaxes(side="top")
+    return figure.update_xaxes(side="top").update_layout(hoverdistance=500)
 
 
 def label_radar(groups: Groups, labels: Sequence[str], metric: str, colours: Mapping[str, str]) -> go.Figure:
@@ -114,4 +114,5 @@ def severity_plot(table: pl.DataFrame, metric: str, title: str) -> go.Figure:
             )
     figure = styled(figure, 300 + 12 * (len(conditions) // 3), "Simulated severity", title)
     figure.update_xaxes(range=[-0.04, 1.04])
-    return figure.update_yaxes(rangemode="tozero", range=None if metric == "IDSW" else [0, 100])
+    top = max(4, *table[metric]) if metric == "IDSW" else 100
+    return figure.update_yaxes(range=[-0.04 * top, 1.04 * top])

@@ -16,7 +16,7 @@ def run(job: JobContext) -> None:
         return
     clip = min(clips, key=lambda clip: clip.view is not View.BROADCAST)
     sweep = Sweep(conditions=("fog", "low light", "occlusion"), severities=(0.5, 0.9), frames=30)
-    targets = planned(workspace, clip, sweep).sweep.targets[:3]
+    targets = planned(workspace, clip, sweep).sweep.targets[:2]
     starts = {digest(clip.id, "demo", track)[:12]: Start(track=track) for track in targets}
-    follow_targets(workspace, clip, starts, FollowSettings(stop=125), portion(job.progress, 0, 0.15))
+    follow_targets(workspace, clip, starts, FollowSettings(stop=100), portion(job.progress, 0, 0.15))
     run_sweep(workspace, clip, sweep.model_copy(update={"targets": targets}), portion(job.progress, 0.15, 1))

@@ -151,12 +151,9 @@ def _sequences(scores: Benchmark, colours: dict[str, str], metric: str) -> None:
         rows = []
         for key in keys:
             trial, loss = scores.trials[key], scores.first_losses[tracker][key]
-            rows.append(
-                Row(key, trial.title, values[key], "" if loss is None else f"lost at {clock(loss / trial.clip.fps)}")
-            )
-        columns = [
-            Column(name, name, f"{METRIC_TITLES[metric]} of {name}", 1, bar=name == tracker) for name in trackers
-        ]
+            lost = [] if loss is None else [f"lost at {clock(loss / trial.clip.fps)}"]
+            rows.append(Row(key, trial.clip.title, values[key], ", ".join([*trial.details, *lost])))
+        columns = [Column(name, name, f"{METRIC_TITLES[metric]} of {name}", 1) for name in trackers]
         click_table(
             "Sequence",
             columns,

@@ -22,7 +22,7 @@ from touchline.dashboard.widgets.visibility.stress_setup import set_up_sweep
 from touchline.dashboard.widgets.visibility.viewer import cued, play_followed, replay, shown_treatment
 
 _MODES = ("Results", "New test")
-_PLAYER = "stress-player"
+_PLAYER, _TEAM_PLAYER = "stress-player", "stress-team-player"
 _COLUMNS = (
     Column("AUC", "AUC", f"One target at a time. {METRICS['AUC']}", 1, bar=True),
     Column(
@@ -67,7 +67,7 @@ def _pick_sweep(clip: Clip, stored: list[StoredSweep]) -> StoredSweep:
 
 def _focus(case: Case, metric: str) -> None:
     st.query_params.update(case=case.treatment.label, metric=metric)
-    replay(_PLAYER)
+    replay(_PLAYER if metric == "AUC" else _TEAM_PLAYER)
 
 
 def _results(clip: Clip, stored: StoredSweep, cases: list[Case]) -> None:
@@ -127,8 +127,8 @@ def _play_team(clip: Clip, case: Case, stored: StoredSweep) -> None:
         workspace(),
         clip,
         [Layer(case.team, colour="identity"), Layer(score.truth, colour=palette.TRUTH)],
-        key=_PLAYER,
-        cue=cued(_PLAYER, Cue(score.frames[0], play="case" in st.query_params, loop=score.frames)),
+        key=_TEAM_PLAYER,
+        cue=cued(_TEAM_PLAYER, Cue(score.frames[0], play="case" in st.query_params, loop=score.frames)),
         footage=shown_treatment(case.treatment),
         markers=[Marker(frame, "ID switch", palette.OUTCOMES["switch"]) for frame in switches],
         listen=False,
