@@ -116,7 +116,7 @@ def _check(numbers: Numbers, values: np.ndarray, used: tuple[int, int]) -> None:
     numbers.refuse(frames > MAX_FRAMES, f"the frame is past {MAX_FRAMES:,}, which is the limit.")
     numbers.refuse((ids % 1 != 0) | (ids < NO_TRACK) | (ids >= 2**31), "the ID must be a whole number from -1 to 2^31.")
     numbers.refuse(np.abs(values[:, 2:6]).max(axis=1) > _FARTHEST, f"a box cannot reach past {_FARTHEST:,} pixels.")
-    numbers.refuse((values[:, 4:6] < 0).any(axis=1), "a box cannot have a negative width or height.")
+    numbers.refuse(values[:, 4:6].min(axis=1) < 0, "a box cannot have a negative width or height.")
     keys = pl.Series(frames.astype(np.int64) << 32 | (ids.astype(np.int64) + 1))
     repeated = ~keys.is_first_distinct().to_numpy() & (ids != NO_TRACK) & (frames >= used[0]) & (frames <= used[1])
     row = repeated.argmax()

@@ -125,7 +125,7 @@ def error_map(moments: pl.DataFrame, clip: Clip, picture: str | None) -> go.Figu
         spare = max(0.02 * width, (_PANORAMA * height - right + left) / 2)
         left, right = max(0, left - spare), min(width, right + spare)
     styled(figure, min(520, 60 + round(760 * height / max(1, right - left))))
-    figure.update_layout(legend_itemsizing="constant")
+    figure.update_layout(legend_itemsizing="constant", showlegend=True)
     figure.add_shape(type="rect", x0=0, y0=0, x1=width, y1=height, line={"color": palette.REFEREE, "width": 1})
     if picture:
         place = {"xref": "x", "yref": "y", "x": 0, "y": 0, "sizex": width, "sizey": height}

@@ -41,12 +41,12 @@ def pick_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
             source = (
                 st.segmented_control("Footage", ["Real", "Simulated"], required=True, key=f"{key}-source") or "Real"
             )
-        with st.container(horizontal=True, width=560):
+        with st.container(horizontal=True, width=590):
             offered = filter_clips([c for c in clips if c.simulated == (source == "Simulated")], f"{key}-{source}")
         titles = distinct({clip.id: clip.title for clip in offered})
         st.session_state[f"{key}-clips"] = [each for each in st.session_state.get(f"{key}-clips", []) if each in titles]
         ids = st.multiselect(
-            "Clips", titles, format_func=titles.__getitem__, placeholder="All", key=f"{key}-clips", width=560
+            "Clips", titles, format_func=titles.__getitem__, placeholder="All", key=f"{key}-clips", width=590
         )
     st.session_state[f"{key}-url"] = url = ",".join(ids) or (_SIMULATED if source == "Simulated" else "")
     if not url:
