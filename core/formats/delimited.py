@@ -143,6 +143,8 @@ def _normalised(path: Path, body: str, separator: str, first_line: int) -> str:
     if separator == " ":
         body = re.sub(f"[{_SPACES}]+", ";", re.sub(f"(?m)^[{_SPACES}]+", "", body))
     elif separator != ",":
+        # A row that was mended by hand may have spaces for separators, as one of OTB's has.
+        body = re.sub(f"(?m)^[^{separator}\n#]+$", lambda row: ";".join(row[0].split()), body) if " " in body else body
         body = body.replace(separator, ";")
     else:
         body = body.replace(", ", ",")  # SportsMOT's spacing, which the search below would take far longer over
@@ -150,7 +152,8 @@ def _normalised(path: Path, body: str, separator: str, first_line: int) -> str:
         body = re.sub(f'(?<![^,;\n"])[{_SPACES}]+|(?<![{_SPACES}])[{_SPACES}]+(?![^,;\n"])', "", body)
     if separator == "," or "," not in body:
         return body
-    decimal_comma = re.search(r"(?<![0-9])0,|[0-9]{4},|,(?![0-9]{3}(?![0-9]))", body)
+    # Digit grouping cannot give these, unless a pixel or metre value is 20,000 or more.
+    decimal_comma = re.search(r"(?<![0-9])0,|[0-9]{4},|;-?(?:[2-9]|[0-9]{2})[0-9],|,(?![0-9]{3}(?![0-9]))", body)
     if "." in body or not decimal_comma:
         line = first_line + body.count("\n", 0, body.index(","))
         raise InputError(path, "a comma here could mark decimals or thousands. Save it without digit grouping.", line)

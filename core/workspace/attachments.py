@@ -14,6 +14,7 @@ from touchline.core.domain.tracks import NO_TRACK
 from touchline.core.formats.naming import TEAMTRACK, sequence_name
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import TRACK_SUFFIXES, read_tracks, read_truth, with_ball
+from touchline.core.metrics.mot.files import first_frame_offset
 from touchline.core.workspace.sot_library import import_sot_results
 from touchline.core.workspace.store import Workspace
 
@@ -43,7 +44,18 @@ def attach_truth(workspace: Workspace, clip: Clip, path: Path, ball: int | None 
 
 def attach_result(workspace: Workspace, clip: Clip, path: Path, name: str) -> Run:
     """Add another tracker's output as a run called `name`."""
-    return store_file(workspace, clip, read_tracks(path, pitch=clip.pitch), path, Origin.IMPORTED, name)
+    file = read_tracks(path, pitch=clip.pitch)
+    tracks, notes = file.tracks.where(pl.col("track") != NO_TRACK), list(file.notes)
+    if not len(tracks):
+        return store_file(workspace, clip, file, path, Origin.IMPORTED, name)
+    if unnamed := len(file.tracks) - len(tracks):
+        notes.append(f"{unnamed:,} boxes without an ID are left out.")
+    if (truth := workspace.truth(clip.id)) and tracks.has_boxes:
+        labels = TrackFile(workspace.stored_tracks(truth.id), file.first_frame)
+        if labels.tracks.has_boxes and first_frame_offset(labels, replace(file, tracks=tracks)):
+            tracks = tracks.with_columns(pl.col("frame") + 1)
+            notes.append("The result counts frames from 0, so it is aligned with the ground truth one frame later.")
+    return store_file(workspace, clip, replace(file, tracks=tracks, notes=tuple(notes)), path, Origin.IMPORTED, name)
 
 
 def import_results(

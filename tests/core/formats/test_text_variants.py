@@ -65,6 +65,8 @@ def test_a_variant_reads_like_the_clean_file(tmp_path, kind, variant):
     [
         lambda text: "Frame,Track ID,X,Y,W,H,Conf\n" + text,
         lambda text: text.replace(",", "  "),
+        lambda text: re.sub(r"(?m)^3\t.*", lambda row: row[0].replace("\t", " "), text.replace(",", "\t")),
+        lambda text: re.sub(r"\.(\d\d)", r",\g<1>0", text.replace(",", ";")),
         lambda text: re.sub(r"(?m)^(\d+),(\d+),", r"\1.0,\2.0,", text),
         lambda text: "\n".join(reversed(text.split("\n"))),
         lambda text: "id,frame,left,top,width,height,score\n" + re.sub(r"(?m)^(\d+),(\d+),", r"\2,\1,", text),

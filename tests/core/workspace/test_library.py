@@ -194,6 +194,18 @@ def test_results_are_paired_by_sequence_name_also_after_a_rename(workspace, clip
     assert "stranger.txt" in imported.problems[0]
 
 
+def test_a_result_is_aligned_and_cleaned_as_the_score_command_does(workspace, clip, tmp_path):
+    truth = walking_boxes(players=15).with_columns(left=pl.col("left") / 4 + 2 * pl.col("frame"))
+    write_mot(tmp_path / "gt.txt", truth)
+    attach_truth(workspace, clip, tmp_path / "gt.txt")
+    write_mot(tmp_path / "a.txt", truth.between(1, 40).with_columns(pl.col("frame") - 1))
+    with (tmp_path / "a.txt").open("a") as result:
+        result.write("3,-1,5,5,9,9,1,-1,-1,-1\n" * 2)
+    run = attach_result(workspace, clip, tmp_path / "a.txt", "From zero")
+    assert (workspace.stored_tracks(run.id).boxes() == truth.between(1, 40).boxes()).all()
+    assert len(run.notes) == 2
+
+
 def test_an_empty_result_is_a_run_without_boxes(workspace, clip, tmp_path):
     (tmp_path / "none.txt").touch()
     assert len(workspace.stored_tracks(attach_result(workspace, clip, tmp_path / "none.txt", "None").id)) == 0
