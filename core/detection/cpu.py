@@ -2,6 +2,8 @@
 
 # ruff: noqa: E402
 
+import os
+import re
 import sys
 import threading
 import warnings
@@ -39,7 +41,14 @@ class CpuNetwork:
                 _store(_convert(path), folder)
             model = core.read_model(folder / "graph.xml")
         self.strides = [int(stride) for stride in model.get_rt_info(["strides"]).astype(str).split()]
-        settings = {"NUM_STREAMS": lanes, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        settings: dict[str, object] = {
+            "NUM_STREAMS": lanes,
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,
+        }
+        # OpenVINO overlooks this cap when it picks bf16, which is then emulated, several times slower than f32.
+        if not re.search("BF16|FP16|AMX|AVX10|ALL|DEFAULT", os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL"), re.IGNORECASE):
+            settings["INFERENCE_PRECISION_HINT"] = "f32"
         self._compiled = core.compile_model(model, "CPU", settings)
         self.precision = self._compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
         self._local = threading.local()
