@@ -14,7 +14,7 @@ _SWERVE = 8.0  # body sizes a second squared, between touches
 _TOUCH = 2.0  # log odds against a touch on any one step
 _RESTART = 8.0  # log odds against finding the ball afresh somewhere else
 _RATE = 25.0  # independent sightings a second
-_REST_SECONDS = (-3.0, -1.5, 1.5, 3.0)
+_REST_SECONDS = (-4.0, -3.0, -2.2, -1.5, 1.5, 2.2, 3.0, 4.0)
 
 
 def follow_ball(balls: Sightings, people: Paths) -> Paths:
@@ -51,14 +51,10 @@ def _worth(balls: Sightings, body: np.ndarray, to_player: np.ndarray) -> np.ndar
         place = balls.camera.show(balls.ray, then)
         found = nearest(place, then, balls.centre, balls.frame, 1)[:, 0]
         same = np.linalg.norm(balls.centre[found] - place, axis=1) < np.maximum(0.15 * body, 0.5 * balls.body)
-        resting += same & (np.abs(then - balls.frame) > abs(seconds) * balls.scene.fps / 2)
+        resting += same & (np.abs(then - balls.frame) > 0.7 * abs(seconds) * balls.scene.fps)
     alone = np.clip(to_player - 1, 0, 3) / 3
-    return (
-        0.2
-        + 3 * balls.raw_score.clip(0, 1)
-        - np.minimum(resting, 2) * (0.3 + 1.5 * alone)
-        - np.clip(to_player / 10 - 0.5, 0, 1)
-    )
+    idle, remote = np.minimum(resting, 2) * (0.3 + 1.5 * alone), np.clip(to_player / 10 - 0.5, 0, 4)
+    return 0.2 + 3 * balls.raw_score.clip(0, 1) - idle - remote
 
 
 def _best_path(

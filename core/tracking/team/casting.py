@@ -96,10 +96,10 @@ def _options(signs: _Signs, sport: Sport) -> list[_Place]:
     official &= signs.misfit > _IN_KIT * (0.8 if sport is Sport.SOCCER else 0.5)  # indoors, both often wear black
     in_goal = signs.keeping > _KEEPING and signs.belonging > 2 * signs.wide - 1.5
     options = [
-        (player, signs.misfit < _IN_KIT and signs.belonging > -0.5),
+        (player, signs.misfit < _IN_KIT and signs.belonging > (_OFFICIAL if signs.wide > 1 else -0.5)),
         (keeper, sport.has_goalkeepers and in_goal and signs.misfit > _IN_KIT),
         (referee, official and not on_the_line),
-        (player, signs.misfit < _NEAR_KIT and signs.belonging > 0.5 and not on_the_line),
+        (player, signs.misfit < _NEAR_KIT and signs.belonging > 0.5 and signs.wide < _WIDE),
         (assistant, official and sport is Sport.SOCCER),
     ]
     return [place for place, open_to in options if open_to]
@@ -107,13 +107,12 @@ def _options(signs: _Signs, sport: Sport) -> list[_Place]:
 
 def _read_signs(seen: Sightings, tracks: Pieces, belonging: np.ndarray, where: Places) -> _Signs:
     clear_seconds = tracks.total(seen.clarity[tracks.rows]) * seen.interval
-    weight = clear_seconds * np.clip(belonging, 0.02, 4)
-    kits = Kits(seen, tracks, weight)
+    kits = Kits(seen, tracks, belonging)
     team, misfit = kits.distance.argmin(axis=1), kits.distance.min(axis=1)
     playing, wide, along = (misfit < _IN_KIT) & (belonging > _OFFICIAL), tracks.mean(where.wide), where.metres[:, 0]
     end, deepest = _ends(seen, tracks, along, playing)
     officials = np.flatnonzero((misfit > _IN_KIT) & (deepest < 0.3) & (belonging > _OFFICIAL))
-    referee = officials[np.argsort(-(weight / (1 + wide))[officials])[:1]]
+    referee = officials[np.argsort(-(clear_seconds / (1 + wide))[officials])[:1]]
     from_referee = kits.between(referee).min(axis=1, initial=np.inf)
     keeping = deepest - 0.3 * wide - 0.5 * np.maximum(wide - 0.7, 0) - 0.5 * (from_referee < _IN_KIT)
     goal = _left_team(seen, tracks, along, np.where(playing, team, NO_TEAM)) ^ (end > 0)

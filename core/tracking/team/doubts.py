@@ -20,6 +20,7 @@ RETURNED = "Back after a time out of sight, and could be the other one."
 _SOFTNESS = 2.5  # the odds count related evidence more than once
 _MURK_RATE = 35.0  # mix-ups for each second of full murk
 _WORTH_SECONDS = 2.0  # a shorter piece of track matters less
+_SECONDS_AN_ENTRY = 4.0  # nobody reviews a longer queue
 _LEAST_WEIGHT = 0.002
 _SAME_MOMENT_SECONDS, _SAME_EPISODE_SECONDS = 0.5, 3.0
 
@@ -74,4 +75,4 @@ def rank(seen: Sightings, tracks: Pieces, ids: np.ndarray, calls: list[CloseCall
             # Whoever has just watched these two has seen some of this moment too.
             weight = float(call.chance / (1 + sum(seconds < _SAME_EPISODE_SECONDS for seconds in apart)))
             doubts.append(Doubt(seen.start + int(call.frame), track, other, weight, call.reason))
-    return tuple(sorted(doubts, key=lambda doubt: -doubt.weight))
+    return tuple(sorted(doubts, key=lambda doubt: -doubt.weight)[: 20 + int(seen.time[-1] / _SECONDS_AN_ENTRY)])

@@ -1,5 +1,7 @@
 """The two kits that most people wear, found with no labels."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -15,6 +17,8 @@ _NOISE = 0.8
 _CANDIDATES = 60
 _SMALLEST_TEAM = 0.12  # as a share of the other
 _DISTINCT = 2.5
+_PLAINLY = 0.2  # of the way from between the kits to the other one
+_TURNCOAT_SECONDS = 0.5
 
 
 class Kits:
@@ -29,8 +33,9 @@ class Kits:
     When only one team is there, the second column is infinite.
     """
 
-    def __init__(self, seen: Sightings, tracks: Pieces, weight: np.ndarray) -> None:
+    def __init__(self, seen: Sightings, tracks: Pieces, belonging: np.ndarray) -> None:
         clarity = seen.clarity[tracks.rows]
+        weight = tracks.total(clarity) * np.clip(belonging, 0.02, 4)
         samples = seen.appearance[tracks.rows][:, _COLUMNS] * _SCALES.astype(np.float32)
         colours, smallness = tracks.mean(samples, clarity), tracks.mean(1 / seen.body[tracks.rows], clarity)
         forgiven = np.eye(len(_COLUMNS)) + _WITHIN_TRACK * _shape(samples - colours[tracks.owner], clarity)
@@ -43,6 +48,9 @@ class Kits:
             apart = np.array([_from_kit(colours, smallness, share) for share in shares])
             whitening = _whitening(forgiven + _WITHIN_TEAM * _shape(np.vstack(apart), shares.ravel()))
             found = np.linalg.norm(apart @ whitening, axis=2).T
+        kits = shares @ colours
+        axis = whitening @ whitening.T @ (kits[1] - kits[0])
+        self._leaning = (samples - kits.mean(axis=0)) @ axis / (abs((kits[1] - kits[0]) @ axis) / 2 + 1e-9)
         self._colours = colours @ whitening / _usual(found, weight)
         found /= _usual(found, weight)
 
@@ -51,6 +59,20 @@ class Kits:
             self.distance = np.column_stack([found[:, worn.argmax()], np.full(len(found), np.inf)])
         else:
             self.distance = found[:, np.argsort(-shares @ colours[:, 0])]
+
+    def changes(self, seen: Sightings, tracks: Pieces) -> np.ndarray:
+        """The entries at which a track passes into the other team's kit, or back, for longer than an overlap lasts."""
+        if not np.isfinite(self.distance).all():
+            return np.empty(0, int)
+        weight, leaning = np.sqrt(seen.clarity[tracks.rows]) * seen.interval, self._leaning.clip(-1, 1)
+        against = (-np.sign(tracks.total(leaning * weight))[tracks.owner] * leaning - _PLAINLY) * weight
+        entries = []
+        for first, stop in pairwise(tracks.bounds):
+            total = np.append(0, np.cumsum(against[first:stop]))
+            gain = total - np.minimum.accumulate(total)
+            if gain.max() > _TURNCOAT_SECONDS:
+                entries += [first + total[: gain.argmax()].argmin(), first + gain.argmax()]
+        return np.array(entries, int)
 
     def between(self, tracks: np.ndarray) -> np.ndarray:
         """From every track to each of `tracks`, on the scale of `distance`."""

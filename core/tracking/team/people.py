@@ -10,6 +10,7 @@ from touchline.core.tracking.team.casting import Cast, cast
 from touchline.core.tracking.team.chains import chain
 from touchline.core.tracking.team.filling import adopt, extend
 from touchline.core.tracking.team.huddles import exchange_mistaken, merge_twins
+from touchline.core.tracking.team.kits import Kits
 from touchline.core.tracking.team.layout import places
 from touchline.core.tracking.team.linking import Joins, Linker, choose
 from touchline.core.tracking.team.looks import Looks
@@ -38,7 +39,7 @@ class People(NamedTuple):
 def identify(seen: Sightings, parts: Part) -> People | None:
     """None if nobody is playing."""
     stages = _Stages(seen, parts)
-    for stage in (stages.join_sure, stages.join_hidden, stages.split, stages.join_returns):
+    for stage in (stages.join_sure, stages.join_hidden, stages.split, stages.join_returns, stages.split_kits):
         if len(stages.tracks):
             stage()
     return stages.finish() if len(stages.tracks) else None
@@ -73,6 +74,12 @@ class _Stages:
     def join_returns(self) -> None:
         if Part.LONG_JOINS in self._parts:
             self._join(_AWAY_SECONDS)
+
+    def split_kits(self) -> None:
+        if Part.SPLITTING in self._parts and Part.APPEARANCE in self._parts:
+            self.tracks = self.tracks.cut(
+                Kits(self._seen, self.tracks, self._belonging()).changes(self._seen, self.tracks)
+            )
 
     def finish(self) -> People | None:
         seen, tracks, looks = self._seen, self.tracks, self._looks()
