@@ -76,7 +76,7 @@ class AccurateFollower:
     def _look_further(self, frame: np.ndarray) -> _Candidate | None:
         """One more window. Away from where the target should be, only a clear sighting of the right size counts."""
         side = 2 * self._window_side()
-        elsewhere = self._search.places(self._motion, side, 1) if self._motion.missed > 2 else []
+        elsewhere = list(self._search.places(self._motion, side, 1)) if self._motion.missed > 2 else []
         found = self._look(frame, next(iter(elsewhere), self._motion.expected), side)
         if found is None or found.masks.presence < 2 or found.quality < 0.6:
             return None

@@ -41,7 +41,7 @@ def _edges(grey: np.ndarray) -> np.ndarray:
     votes = np.zeros(size, np.float32)
     np.add.at(votes, slots + lower, strength - upper_share)
     np.add.at(votes, slots + lower + 1, upper_share)
-    signed = np.ascontiguousarray(cv2.pyrDown(votes.reshape(half, half, -1)).transpose(2, 0, 1))
+    signed: np.ndarray = np.ascontiguousarray(cv2.pyrDown(votes.reshape(half, half, -1)).transpose(2, 0, 1))
     signed[:2] += signed[_DIRECTIONS:]
     signed = signed[:_DIRECTIONS]
     unsigned = signed[: _DIRECTIONS // 2] + signed[_DIRECTIONS // 2 :]

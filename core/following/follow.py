@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from touchline.core.following.base import Follower
 from touchline.core.video.source import Video
 
 SAM_MODEL = "facebook/sam2.1-hiera-tiny"
-FOLLOWERS = ("accurate", "fast")
+FollowerName = Literal["accurate", "fast"]
+FOLLOWERS: tuple[FollowerName, ...] = get_args(FollowerName)
 Starter = Callable[[np.ndarray, np.ndarray], Follower]
 _LEAST_SIDE = 2
 
@@ -30,7 +32,7 @@ class Followed:
         return spans(self.boxes[:, 2] == 0)
 
 
-def default_follower(device: str | None = None) -> str:
+def default_follower(device: str | None = None) -> FollowerName:
     """The accurate one where there is a GPU to run it in real time."""
     return "accurate" if (device or ("cuda" if visible_gpus() else "cpu")) != "cpu" else "fast"
 

@@ -42,7 +42,7 @@ def read_boxes(path: Path) -> Numbers:
 def read_result(path: Path, frame_count: int) -> np.ndarray:
     """A tracker's boxes for a sequence of `frame_count` frames. There may be more rows than that, or fewer."""
     table = read_boxes(path)
-    table.refuse((table.values[:, 2:] < 0).any(axis=1), "the width or height is negative.")
+    table.refuse(table.values[:, 2:].min(axis=1) < 0, "the width or height is negative.")
     gaps = np.flatnonzero(np.diff(table.lines) > 1)
     if len(gaps) and len(table.values) < frame_count:
         cause = "this row is empty, which would move every later box to another frame. Write 0,0,0,0 for a lost target."

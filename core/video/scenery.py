@@ -110,7 +110,7 @@ def veiled(frame: np.ndarray, opacity: np.ndarray, colour: tuple[int, int, int] 
 
 def lit(frame: np.ndarray, light: np.ndarray) -> np.ndarray:
     """With a map of coloured light, in shares of white, screened over it."""
-    return ~cv2.multiply(~frame, _spread(_bytes(255 * (1 - light)), frame), scale=1 / 255)
+    return cv2.bitwise_not(cv2.multiply(~frame, _spread(_bytes(255 * (1 - light)), frame), scale=1 / 255))
 
 
 def blurred(frame: np.ndarray, radius: float) -> np.ndarray:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -16,7 +15,15 @@ from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.target import followed_tracks
 from touchline.core.domain.tracks import BOX, Tracks
-from touchline.core.following.follow import SAM_MODEL, Followed, box_in_frame, follow, frame_range, load_follower
+from touchline.core.following.follow import (
+    SAM_MODEL,
+    Followed,
+    FollowerName,
+    box_in_frame,
+    follow,
+    frame_range,
+    load_follower,
+)
 from touchline.core.video.treatment import Treatment
 from touchline.core.workspace.allowed import allowed_path
 from touchline.core.workspace.footage import clip_video
@@ -29,7 +36,7 @@ TASK = "follow"
 
 
 class FollowSettings(BaseModel, frozen=True, extra="forbid"):
-    tracker: Literal["accurate", "fast"] = "fast"
+    tracker: FollowerName = "fast"
     model: str = SAM_MODEL
     """The accurate tracker's: a name on Hugging Face, or a folder."""
     start: int = Field(default=0, ge=0)

@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -38,7 +39,9 @@ def add_sot_dataset(workspace: Workspace, path: Path, progress: Progress = silen
         digest = hashlib.blake2b(sequence.name.encode() + sequence.target.boxes.tobytes(), digest_size=10).hexdigest()
         clip = workspace.clip(known[digest]) if digest in known else None
         if clip is None or (sequence.frames and not clip.source):
-            permit(sequence.frames or path)
+            if sequence.frames:
+                for opened in [sequence.frames, *filter(Path.is_symlink, sequence.frames.iterdir())]:
+                    permit(opened)
             clip = _add_sequence(workspace, sequence, title, digest, frameless=clip)
         clips.append(clip)
     for file in sorted([*dataset.root.glob("*attributes.json"), *dataset.root.glob("*scenarios.json")]):
@@ -51,7 +54,12 @@ def _add_sequence(
 ) -> Clip:
     """Frames that arrive after their annotations take over the clip's place, with its tags and results."""
     target, start = sequence.target, sequence.start
-    details = {"name": sequence.name, "sequence": sequence.name, "dataset": dataset, "view": View.BROADCAST}
+    details: dict[str, Any] = {
+        "name": sequence.name,
+        "sequence": sequence.name,
+        "dataset": dataset,
+        "view": View.BROADCAST,
+    }
     if frameless:
         details |= {"name": frameless.name, "dataset": frameless.dataset, "tags": frameless.tags}
     video = open_video(sequence.frames, _FPS) if sequence.frames else None
@@ -69,7 +77,7 @@ def _add_sequence(
                 .tolist()
             )
             clip = workspace.add_clip(Clip(fps=_FPS, frame_count=len(target), width=width, height=height, **details))
-        span = {"clip": clip.id, "start": start, "stop": start + len(target)}
+        span: dict[str, Any] = {"clip": clip.id, "start": start, "stop": start + len(target)}
         truth = Run(
             origin=Origin.TARGET,
             name="Ground truth",
@@ -136,7 +144,7 @@ def import_sot_results(
     earlier = [
         r for r in workspace.runs(origins=[Origin.FOLLOWED]) if (r.clip, r.name) in imported and "rows" in r.settings
     ]
-    runs = []
+    runs: list[Run] = []
     for truth, title, repeat, boxes in read:
         progress(0.3 + 0.7 * len(runs) / len(read), title)
         settings = {"track": TARGET_TRACK, "repeat": repeat, "rows": len(boxes)}

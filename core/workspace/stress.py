@@ -5,7 +5,7 @@ A run's ID is made from all that decides its result, so a sweep resumes where it
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,8 @@ from pydantic import BaseModel, Field, ValidationInfo, field_validator
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.progress import Progress, portion, silent
-from touchline.core.following.follow import frame_range
+from touchline.core.following.follow import FollowerName, frame_range
+from touchline.core.metrics.mot import Matching
 from touchline.core.video.treatment import CLEAR, CONDITIONS, ENHANCEMENTS, Treatment, known_name
 from touchline.core.workspace.calibrations import CALIBRATION
 from touchline.core.workspace.following import FollowSettings, Start, follow_targets, true_boxes
@@ -47,11 +48,11 @@ class Sweep(BaseModel, frozen=True, extra="forbid"):
     seed: int = Field(default=0, ge=0)
     start: int = Field(default=0, ge=0)
     frames: int = Field(default=100, ge=2)
-    follower: Literal["accurate", "fast"] | None = "fast"
+    follower: FollowerName | None = "fast"
     targets: tuple[int, ...] = ()
     """Tracks of the ground truth, each followed alone. By default up to eight, spread evenly over the labels."""
     team: bool = True
-    matching: Literal["iou", "centre"] = "iou"
+    matching: Matching = Matching.IOU
     device: str | None = None
 
     @field_validator("conditions", "enhancements")
@@ -137,7 +138,7 @@ def run_sweep(workspace: Workspace, clip: Clip, sweep: Sweep, progress: Progress
     workspace.documents.update(
         clip.id, _DOCUMENT, _Sweeps, lambda old: _Sweeps(newest_first=list(dict.fromkeys([stored, *old.newest_first])))
     )
-    span = {"start": sweep.start, "stop": sweep.stop, "device": sweep.device}
+    span: dict[str, Any] = {"start": sweep.start, "stop": sweep.stop, "device": sweep.device}
     split = 0 if not sweep.targets else 0.4 if sweep.team else 1
     for done, treatment in enumerate(treatments):
         own = _staged(portion(progress, done / len(treatments), (done + 1) / len(treatments)), treatment.label)

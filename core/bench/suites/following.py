@@ -10,6 +10,7 @@ import numpy as np
 from touchline.core.bench.command import touchline
 from touchline.core.bench.results import Results, timed
 from touchline.core.domain.progress import Progress, portion
+from touchline.core.domain.sport import Sport, View
 from touchline.core.following.benchmark import score_folder
 from touchline.core.following.follow import FOLLOWERS, follow, load_follower
 from touchline.core.formats.sot_boxes import write_result
@@ -46,7 +47,7 @@ def scoring_speed() -> Results:
 
 def fast_speed() -> Results:
     rows: dict[str, dict[str, Any]] = {}
-    film = simulate_film("soccer", "side", 40)
+    film = simulate_film(Sport.SOCCER, View.SIDE, 40)
     box = film.truth.people().boxes()[0]
     with TemporaryDirectory() as name:
         film.write(path := Path(name) / "film.mp4")

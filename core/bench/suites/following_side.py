@@ -15,7 +15,7 @@ from touchline.core.domain.target import Target
 from touchline.core.following.follow import FOLLOWERS, SAM_MODEL, follow, load_follower
 from touchline.core.metrics.sot import evaluate
 
-_SIDE_FRAMES = 20
+_SIDE_FRAMES = 16
 _SIDE_EVERY = 6
 """Every sixth player is followed."""
 

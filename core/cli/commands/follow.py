@@ -137,6 +137,7 @@ def stress(
     """Track a labelled clip under simulated fog, rain, darkness and more, and score each severity."""
     from touchline.core.cli.output import print_json, print_scores, progress_bar
     from touchline.core.domain.errors import InputError, TouchlineError
+    from touchline.core.metrics.mot import Matching
     from touchline.core.video.treatment import CONDITIONS
     from touchline.core.workspace.library import add_path
     from touchline.core.workspace.store import Workspace
@@ -157,7 +158,7 @@ def stress(
         follower=None if follower == "none" else follower,
         targets=tuple(map(int, tracks)),
         team=team,
-        matching=match,
+        matching=Matching(match),
         device=device,
     )
     workspace = Workspace()

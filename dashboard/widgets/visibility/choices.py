@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, Origin
-from touchline.core.following.follow import default_follower
+from touchline.core.following.follow import FollowerName, default_follower
 from touchline.core.video.treatment import ENHANCEMENTS
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.page import empty_state
@@ -21,7 +21,7 @@ def sentence_case(name: str) -> str:
 
 
 @st.cache_resource(show_spinner=False)
-def suited_follower() -> str:
+def suited_follower() -> FollowerName:
     return default_follower()
 
 

@@ -74,13 +74,17 @@ def _subject(clip: Clip, run: Run) -> str:
 def _tags(clip: Clip) -> None:
     key = f"tags-{clip.id}"
     st.session_state[key] = list(clip.tags)
+
+    def save() -> None:
+        workspace().update_clip(clip.id, tags=st.session_state[key])
+
     with st.popover(f"Conditions ({len(clip.tags)})" if clip.tags else "Conditions", icon=":material/sell:"):
         st.multiselect(
             "What makes this clip hard?",
             dict.fromkeys([*(name for group, own in ATTRIBUTES.items() for name in (group, *own)), *clip.tags]),
             format_func=lambda name: f"{name} (any kind)" if name in ATTRIBUTES and name not in SCENARIOS else name,
             key=key,
-            on_change=lambda: workspace().update_clip(clip.id, tags=st.session_state[key]),
+            on_change=save,
             placeholder="Choose from AVisT's scenarios",
             width=380,
         )
@@ -139,11 +143,11 @@ def _new_target(clip: Clip) -> None:
         drawn_key, target_key = f"drawn-{clip.id}-{frame}", f"follow-target-{clip.id}"
         if box := last_pick(_STILL).box:
             st.session_state[drawn_key], st.session_state[target_key] = box, "drawn"
-        options = [*labelled, "drawn"] if len(labelled) == 1 else ["drawn", *labelled]
-        target = "drawn"
+        options: list[int | str] = [*labelled, "drawn"] if len(labelled) == 1 else ["drawn", *labelled]
+        target: int | str = "drawn"
         if labelled:
             target = st.selectbox("Target", options, format_func=_target_label, key=target_key)
-        start = Start(box=st.session_state.get(drawn_key)) if target == "drawn" else Start(track=target)
+        start = Start(box=st.session_state.get(drawn_key)) if target == "drawn" else Start(track=int(target))
         settings = _settings(clip, frame)
         ready = start != Start()
         if st.button("Follow", type="primary", icon=":material/my_location:", disabled=not ready, width="stretch"):

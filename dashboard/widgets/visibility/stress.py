@@ -1,5 +1,7 @@
 """What each simulated condition costs, and the footage behind each score."""
 
+from functools import partial
+
 import polars as pl
 import streamlit as st
 
@@ -70,6 +72,10 @@ def _focus(case: Case, metric: str) -> None:
     replay(_PLAYER if metric == "AUC" else _TEAM_PLAYER)
 
 
+def _focus_point(cases: list[Case], metric: str, row: list[int]) -> None:
+    _focus(cases[int(row[0])], metric)
+
+
 def _results(clip: Clip, stored: StoredSweep, cases: list[Case]) -> None:
     table = sweep_table(workspace(), cases, stored.sweep.matching)
     columns = [column for column in _COLUMNS if table[column.name].is_not_null().any()]
@@ -77,9 +83,7 @@ def _results(clip: Clip, stored: StoredSweep, cases: list[Case]) -> None:
         with place:
             st.markdown(f"**{_TITLES[column.name]}**", help=column.meaning)
             figure = severity_plot(table, column.name, column.title)
-            show_chart(
-                figure, f"stress-{column.name}-plot", lambda row, name=column.name: _focus(cases[int(row[0])], name)
-            )
+            show_chart(figure, f"stress-{column.name}-plot", partial(_focus_point, cases, column.name))
     by_label = {case.treatment.label: case for case in cases}
     worst = cases[table[columns[0].name].arg_min() or 0]
     case = by_label.get(st.query_params.get("case", ""), worst)

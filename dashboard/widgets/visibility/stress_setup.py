@@ -4,6 +4,7 @@ import streamlit as st
 
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.following.follow import FOLLOWERS
+from touchline.core.metrics.mot import Matching
 from touchline.core.video.treatment import CLEAR, CONDITIONS, ENHANCEMENTS, Treatment
 from touchline.core.workspace.following import true_boxes
 from touchline.core.workspace.sot_scores import labels_run
@@ -94,7 +95,7 @@ def _sweep_form(clip: Clip, truth: Run, conditions: list[str], start: int) -> bo
         targets = st.multiselect("Targets to follow", true_boxes(workspace(), clip, start), placeholder="Up to eight")
         matching = st.selectbox(
             "Match team boxes by",
-            ["iou", "centre"],
+            list(Matching),
             index=0 if truth.labels_referees else 1,
             format_func={"iou": "Overlap", "centre": "Centre distance"}.__getitem__,
             help="Centre distance suits labels drawn loosely, as TeamTrack's are.",
