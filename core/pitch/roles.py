@@ -18,7 +18,7 @@ from touchline.core.pitch.play import during
 FORMATIONS = ("4-4-2", "4-3-3", "4-2-3-1", "4-1-4-1", "4-5-1", "3-5-2", "3-4-3", "5-3-2", "5-4-1")
 _BLOCK_SECONDS = 300
 """Short enough that a substitute and the player replaced seldom share a block."""
-_FEWEST_FOR_ELEVENS = 9
+_FEWEST_FOR_ELEVENS, _FEWEST_TO_NAME = 10, 8
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,11 @@ def infer_formations(tracks: Tracks, pitch: Pitch, fps: float, periods: Sequence
     )
     forwards = 1 - 2 * pl.col("team")
     rows = rows.with_columns(pl.col("x", "y") * forwards, block=pl.col("frame") // round(_BLOCK_SECONDS * fps))
-    return {team: _formation(rows.filter(team=team), pitch) for team in (0, 1)}
+    # The fuller team tells: a camera that shows eight players of an eleven must not make them a small side.
+    elevens = (
+        pitch.sport is Sport.SOCCER and max(_at_once(rows.filter(team=team)) for team in (0, 1)) >= _FEWEST_FOR_ELEVENS
+    )
+    return {team: _formation(rows.filter(team=team), pitch, elevens) for team in (0, 1)}
 
 
 def infer_roles(tracks: Tracks, pitch: Pitch, fps: float, periods: Sequence[Period] = ()) -> dict[int, Role]:
@@ -46,16 +50,19 @@ def infer_roles(tracks: Tracks, pitch: Pitch, fps: float, periods: Sequence[Peri
     return formations[0].roles | formations[1].roles
 
 
-def _formation(rows: pl.DataFrame, pitch: Pitch) -> Formation:
+def _at_once(rows: pl.DataFrame) -> int:
+    """How many are on the pitch together, on a good frame."""
+    return int(np.percentile(rows["frame"].unique_counts(), 75)) if len(rows) else 0
+
+
+def _formation(rows: pl.DataFrame, pitch: Pitch, elevens: bool) -> Formation:
     """`rows` are one team's, attacking towards +x."""
     keepers = _keepers(rows, pitch)
     outfield = rows.filter(~pl.col("track").is_in(keepers))
     # Offsets from the team's centre, so that a player seen only in attack does not pass for a forward.
     offsets = outfield.with_columns(pl.col("x", "y") - pl.col("x", "y").mean().over("frame"))
     averages = offsets.group_by("block", "track").agg(pl.col("x", "y").mean(), seen=pl.len()).sort("track")
-    at_once = int(np.percentile(outfield["frame"].unique_counts(), 75)) if len(outfield) else 0
-    regulars = min(at_once, pitch.sport.team_size - pitch.sport.has_goalkeepers)
-    elevens = pitch.sport is Sport.SOCCER and regulars >= _FEWEST_FOR_ELEVENS
+    regulars = min(_at_once(outfield), pitch.sport.team_size - pitch.sport.has_goalkeepers)
     blocks = [block.sort("seen", descending=True, maintain_order=True) for block in averages.partition_by("block")]
     misfits: dict[str, float] = defaultdict(float)
     votes: dict[str, dict[int, Counter[Role]]] = defaultdict(lambda: defaultdict(Counter))
@@ -66,7 +73,9 @@ def _formation(rows: pl.DataFrame, pitch: Pitch) -> Formation:
                 votes[name][track][role] += seen
     best = min(misfits, key=misfits.__getitem__, default="")
     chosen = {track: counts.most_common(1)[0][0] for track, counts in votes[best].items()}
-    return Formation(best, chosen | dict.fromkeys(keepers, Role.GOALKEEPER))
+    return Formation(
+        "" if elevens and regulars < _FEWEST_TO_NAME else best, chosen | dict.fromkeys(keepers, Role.GOALKEEPER)
+    )
 
 
 def _keepers(rows: pl.DataFrame, pitch: Pitch) -> list[int]:
