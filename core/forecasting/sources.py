@@ -16,7 +16,7 @@ from touchline.core.domain.tracks import Tracks
 from touchline.core.forecasting.windows import Play
 from touchline.core.formats import layouts, sportslabkit
 from touchline.core.formats.databallpy import is_databallpy, read_databallpy
-from touchline.core.formats.naming import Naming, recognise
+from touchline.core.formats.naming import recognise
 from touchline.core.formats.providers import read_provider
 from touchline.core.formats.teamtrack_trajectory import read_trajectories
 from touchline.core.formats.track_file import TrackFile
@@ -35,9 +35,7 @@ class Source:
 
 def find_sources(path: Path) -> list[layouts.Sequence]:
     """Pitch CSVs, TeamTrack's trajectory windows, providers' files, and Parquet from `touchline track`."""
-    if is_databallpy(path):
-        return [layouts.Sequence(path.name, path, Naming(), labels=path)]
-    tables = sorted(path.glob("*.parquet")) if path.is_dir() else []
+    tables = sorted(path.glob("*.parquet")) if path.is_dir() and not is_databallpy(path) else []
     own = [layouts.Sequence(file.stem, file, recognise(file), labels=file) for file in tables]
     found = own or [each for each in layouts.find_sequences(path) if each.labels or each.windows or each.provider]
     if not found:
@@ -56,8 +54,8 @@ def read_sources(
             yield _end_to_end(sequence, fps)
         elif sequence.windows:
             yield _source(sequence, read_trajectories(sequence.windows), pitch, fps)
-        elif sequence.labels and is_databallpy(sequence.labels):
-            yield _source(sequence, read_databallpy(sequence.labels), pitch, fps)
+        elif sequence.saved_game:
+            yield _source(sequence, read_databallpy(sequence.path), pitch, fps)
         elif sequence.provider:
             yield _source(sequence, read_provider(sequence.provider), pitch, fps)
         else:

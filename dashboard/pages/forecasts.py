@@ -122,7 +122,7 @@ def moments(errors: pl.DataFrame, clips: dict[str, Clip], models: list[str]) -> 
             key=key,
             on_select="rerun",
             selection_mode="single-cell",
-            height=min(388, 35 * len(shown) + 38),
+            height="content",
         )
     cells = picked.selection.cells
     window = windows.row(cells[0][0] if cells else 0, named=True)
