@@ -23,7 +23,7 @@ def teams_right(scored: Scored) -> float | None:
     wanted, given = true["team"].filter(outfield), predicted["team"].filter(outfield)
     if wanted.is_empty():
         return None
-    return 100 * max((given == wanted).sum(), (given == 1 - wanted).sum()) / len(wanted)
+    return 100 * max(int((given == named).sum()) for named in (wanted, 1 - wanted)) / len(wanted)
 
 
 def ball_found(truth: Tracks, tracks: Tracks) -> float | None:

@@ -44,8 +44,8 @@ def _sample(frame_rgb: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Lab samples, by channel, box, row and column."""
     left, top, width, height = boxes.T[..., None, None]
     x, y = np.broadcast_arrays(left + width * _ACROSS - 0.5, top + height * _DOWN[:, None] - 0.5)
-    maps = (np.ascontiguousarray(axis).reshape(-1, len(_ACROSS)) for axis in (x, y))
-    patches = cv2.remap(frame_rgb, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    across, down = (np.ascontiguousarray(axis).reshape(-1, len(_ACROSS)) for axis in (x, y))
+    patches = cv2.remap(frame_rgb, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     lab = cv2.cvtColor(patches, cv2.COLOR_RGB2Lab).reshape(*x.shape, 3)
     return np.ascontiguousarray(np.moveaxis(lab, -1, 0), np.float32)
 

@@ -21,7 +21,7 @@ class CameraMotion:
     def __init__(self) -> None:
         self._previous: np.ndarray | None = None
         self._key = np.empty((0, 0), np.uint8)
-        self._corners = np.empty((0, 1, 2), np.float32)
+        self._corners: np.ndarray = np.empty((0, 1, 2), np.float32)
         self._from_key = np.eye(3)
         self._last_step = np.eye(3)
         self._age = 0
@@ -65,7 +65,7 @@ class CameraMotion:
         if len(self._corners) < _FEWEST_CORNERS:
             return None, 0.0
         guess = cv2.perspectiveTransform(self._corners, self._last_step @ self._from_key)
-        found, seen, _ = cv2.calcOpticalFlowPyrLK(
+        found, status, _ = cv2.calcOpticalFlowPyrLK(
             self._key,
             grey,
             self._corners,
@@ -76,7 +76,7 @@ class CameraMotion:
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
             minEigThreshold=1e-5,
         )
-        seen = seen.ravel() > 0
+        seen = status.ravel() > 0
         if seen.sum() < _FEWEST_CORNERS:
             return None, 0.0
         before, after = self._corners[seen], found[seen]

@@ -24,11 +24,11 @@ _MOMENT_SECONDS = 0.2
 
 
 class _Place(NamedTuple):
-    """A part in the game that `count` people can have at once."""
+    """A part in the game that `size` people can have at once."""
 
     kind: Kind
     team: int
-    count: int
+    size: int
 
 
 class Cast(NamedTuple):
@@ -75,7 +75,7 @@ def cast(seen: Sightings, tracks: Pieces, belonging: np.ndarray, where: Places, 
     for track in np.argsort(-claim - np.log(signs.clear_seconds) / 2, kind="stable"):
         options = _options(_Signs(*(sign[track] for sign in signs)), sport)
         present = np.unique(moment[slice(*np.searchsorted(paths.track, [track, track + 1]))])
-        free = [place for place in options if (taken[place][present] >= place.count).mean() < 0.2]
+        free = [place for place in options if (taken[place][present] >= place.size).mean() < 0.2]
         if not free and (plain[track] or not limited):
             free = [place for place in options if place.kind is not Kind.GOALKEEPER]
         if free:
@@ -89,7 +89,7 @@ def _options(signs: _Signs, sport: Sport) -> list[_Place]:
     player = _Place(Kind.PLAYER, int(signs.team), sport.team_size - sport.has_goalkeepers)
     keeper = _Place(Kind.GOALKEEPER, int(signs.goal), 1)
     referee = _Place(Kind.REFEREE, NO_TEAM, _REFEREES_ON_THE_PITCH[sport])
-    assistant = _Place(Kind.REFEREE, NO_TEAM, REFEREES - referee.count)
+    assistant = _Place(Kind.REFEREE, NO_TEAM, REFEREES - referee.size)
     on_the_line = sport is Sport.SOCCER and signs.wide > _WIDE
     in_the_thick = signs.wide < _CENTRAL and signs.keeping < _KEEPING
     official = signs.belonging > _OFFICIAL - 1.3 * (in_the_thick or signs.like_referee)

@@ -18,7 +18,7 @@ _CANDIDATES = 60
 _SMALLEST_TEAM = 0.12  # as a share of the other
 _DISTINCT = 2.5
 _PLAINLY = 0.2  # of the way from between the kits to the other one
-_TURNCOAT_SECONDS = 0.5
+_TURNCOAT_SECONDS = 0.3
 
 
 class Kits:
@@ -46,7 +46,7 @@ class Kits:
             wearing = nearest * weight / (1 + (found.min(axis=1) / _usual(found, weight) / 1.3) ** 6) + 1e-12
             shares = wearing / wearing.sum(axis=1, keepdims=True)
             apart = np.array([_from_kit(colours, smallness, share) for share in shares])
-            whitening = _whitening(forgiven + _WITHIN_TEAM * _shape(np.vstack(apart), shares.ravel()))
+            whitening = _whitening(forgiven + _WITHIN_TEAM * _shape(apart.reshape(-1, len(_COLUMNS)), shares.ravel()))
             found = np.linalg.norm(apart @ whitening, axis=2).T
         kits = shares @ colours
         axis = whitening @ whitening.T @ (kits[1] - kits[0])

@@ -39,7 +39,7 @@ class People(NamedTuple):
 def identify(seen: Sightings, parts: Part) -> People | None:
     """None if nobody is playing."""
     stages = _Stages(seen, parts)
-    for stage in (stages.join_sure, stages.join_hidden, stages.split, stages.join_returns, stages.split_kits):
+    for stage in (stages.join_sure, stages.join_hidden, stages.split_and_merge, stages.join_returns, stages.split_kits):
         if len(stages.tracks):
             stage()
     return stages.finish() if len(stages.tracks) else None
@@ -62,7 +62,7 @@ class _Stages:
         self._join(_HIDDEN_SECONDS, 2.0)
         self._join(_HIDDEN_SECONDS)
 
-    def split(self) -> None:
+    def split_and_merge(self) -> None:
         if Part.SPLITTING in self._parts:
             seen, looks = self._seen, self._looks()
             self.tracks = undo_swaps(seen, self.tracks, find_meetings(seen, self.tracks, self._motion, looks))
