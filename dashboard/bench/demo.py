@@ -11,7 +11,7 @@ from touchline.core.bench.results import Results
 from touchline.core.domain.clip import Origin
 from touchline.core.domain.progress import Progress
 from touchline.core.workspace import demo
-from touchline.core.workspace.jobs import State
+from touchline.core.workspace.jobs import Lane, State
 from touchline.core.workspace.scores import score_run
 from touchline.core.workspace.store import Workspace
 from touchline.dashboard.launch import running_browser, running_server
@@ -29,7 +29,7 @@ def run(data: Path | None, progress: Progress) -> list[Results]:
         root = Path(name) / "workspace"
         starts = {which: _start(root, progress) for which in ("first start", "second start")}
         workspace = Workspace(root)
-        jobs = workspace.jobs.recent()[::-1]
+        jobs = [job for job in workspace.jobs.recent()[::-1] if job.lane is Lane.DEVICE]
         ends = [jobs[0].created, *(job.finished or job.created for job in jobs)]
         steps: dict[str, dict[str, Any]] = {
             job.title: {"seconds": end - before} for job, before, end in zip(jobs, ends, ends[1:], strict=False)
