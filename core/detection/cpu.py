@@ -4,9 +4,9 @@
 
 import os
 import re
+import subprocess
 import sys
 import threading
-import warnings
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,26 +20,29 @@ import openvino as ov
 
 from touchline.core.detection.candidates import Raw
 from touchline.core.detection.settings import model_hash
+from touchline.core.domain.errors import InputError
 from touchline.core.formats.atomic import atomic_path
 
+GRAPH_FILE = "graph.xml"
+REFUSED = 3
+"""The converter's exit code for a file that is no usable model."""
 _GRAPH_VERSION = 2
 """Part of the cache's key: raise it when `Graph` changes."""
 
 
 class CpuNetwork:
-    """Safe to call from `lanes` threads at once. With the converted graph in `cache`, torch is never imported."""
+    """Safe to call from `lanes` threads at once. `cache` keeps the converted graph."""
 
     step = 64
 
     def __init__(self, path: Path, cache: Path | None, lanes: int, threads: int) -> None:
         core = ov.Core()
         core.set_property({"ENABLE_MMAP": False})  # the user may clear the cache while the model is loaded
-        # Always by way of the file: a graph fresh from conversion rounds differently from one that was read back.
         with nullcontext(cache) if cache else TemporaryDirectory() as parent:
             folder = Path(parent) / f"{model_hash(path)}-{_GRAPH_VERSION}-{ov.__version__.split('-')[0]}"
             if not folder.exists():
-                _store(_convert(path), folder)
-            model = core.read_model(folder / "graph.xml")
+                _convert(path, folder)
+            model = core.read_model(folder / GRAPH_FILE)
         self.strides = [int(stride) for stride in model.get_rt_info(["strides"]).astype(str).split()]
         settings: dict[str, object] = {
             "NUM_STREAMS": lanes,
@@ -59,25 +62,17 @@ class CpuNetwork:
         return self._local.request.infer([sheet], share_inputs=True).to_tuple()
 
 
-def _convert(path: Path) -> ov.Model:
-    import torch
-
-    from touchline.core.detection.graph import Graph
-
-    graph = Graph(path)
-    example = torch.zeros((256, 320, 3), dtype=torch.uint8)
-    with warnings.catch_warnings(action="ignore"):
-        traced = torch.jit.trace(graph, example, check_trace=False)
-        model = ov.convert_model(traced, example_input=example, input=[([-1, -1, 3], ov.Type.u8)])
-    model.set_rt_info(" ".join(map(str, graph.strides)), "strides")
-    return model
-
-
-def _store(model: ov.Model, folder: Path) -> None:
+def _convert(path: Path, folder: Path) -> None:
     try:
         with atomic_path(folder) as partial:
             partial.mkdir()
-            ov.save_model(model, partial / "graph.xml", compress_to_fp16=False)
+            command = [sys.executable, "-P", "-m", "touchline.core.detection.convert", str(path), str(partial)]
+            ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+            if ended.returncode == REFUSED:
+                raise InputError(path, ended.stdout.splitlines()[-1])
+            if ended.returncode:
+                last_words = (ended.stderr.strip().splitlines() or ["the converter was killed"])[-1]
+                raise InputError(path, f"the model could not be prepared for the CPU ({last_words[:200]}).")
     except OSError:
         if not folder.exists():  # else another worker got there first
             raise

@@ -91,7 +91,7 @@ def _load(model: Path, device: str, cache: Path | None) -> Detector:
     if device == "cpu":
         from touchline.core.detection.cpu import CpuNetwork
 
-        lanes = min(cores(), 4)
+        lanes = min(cores(), 3)  # each holds about half a gigabyte on 4K footage
         return Detector(CpuNetwork(model, cache, lanes, cores()), device, lanes)
     from touchline.core.detection.cuda import CudaNetwork
 

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from safetensors.torch import save_file
 
 from touchline.core.detection.candidates import decode
-from touchline.core.detection.cpu import CpuNetwork
 from touchline.core.detection.devices import choose_device
 from touchline.core.detection.graph import Graph
 from touchline.core.detection.runtime import ultralytics
@@ -97,7 +96,6 @@ def test_a_broken_model_file_gets_one_message(tmp_path, kept, noise, suffix):
 
 
 def test_the_converted_graph_runs_without_torch_and_leaves_the_home_folder_alone(tmp_path):
-    CpuNetwork(STARTER, tmp_path / "cache", 1, 1)
     script = (
         "import sys, pathlib, numpy; from touchline.core.detection.detector import *; "
         "detector = load_detector(device='cpu', cache=pathlib.Path(sys.argv[1])); "
