@@ -160,7 +160,12 @@ def _onto_lines(fit: LandmarkFit, picture: Picture) -> Projection:
         if best_share >= 1 - 2 * _CLEARLY_BETTER:
             break
     if best_share >= _WELL_FOUND:
-        return best
+        # Less their shared slip, the points say what no line can: where along it each place lies.
+        marks = fit.agreeing
+        slip = np.nanmedian(marks.pixels - best.to_image(marks.points), axis=0)
+        settled = replace(fit, agreeing=replace(marks, pixels=marks.pixels - slip))
+        both = snap(best, picture, settled.sightings, _REACHES[0] / 4, Freedom.GROUND)
+        return both if agreement(both, picture).share > best_share - 0.02 else best
     # Points marked at another moment of a drone's flight can be many metres off, but still say which end is which.
     if _seen_from_above(start) and (found := find_pitch(picture, start.pitch, start.size)):
         return turned_like(found, start)
