@@ -20,6 +20,7 @@ _CENTRAL, _WIDE = 0.7, 0.85
 _KEEPING = 0.45
 _OFFICIAL = 2.2  # the belonging that someone in neither kit needs, at the edge of play
 _BEYOND_DOUBT = 3.5  # the belonging at which someone is kept although every place is taken
+_FEWEST_IN_KIT = 3  # in the picture, on average
 _MOMENT_SECONDS = 0.2
 
 
@@ -68,6 +69,11 @@ def cast(seen: Sightings, tracks: Pieces, belonging: np.ndarray, where: Places, 
         [200 + belonging - signs.misfit, 100 + 10 * signs.keeping + 2 * np.minimum(belonging, 2)],
         belonging + np.minimum(signs.misfit, _NEAR_KIT),
     )
+    in_kit = (signs.misfit < _IN_KIT) & (belonging > _OFFICIAL)
+    if tracks.sizes[in_kit].sum() < _FEWEST_IN_KIT * len(np.unique(seen.look[tracks.rows])):
+        # So few say little of what kits or play look like, so whoever may be playing joins the nearer team.
+        kept = belonging > -1
+        return Cast(np.where(kept, Kind.PLAYER.value, "").astype(object), np.where(kept, signs.team, NO_TEAM))
     paths = fill(seen, tracks)
     moment = (paths.frame / seen.scene.fps / _MOMENT_SECONDS).astype(int)
     taken: dict[_Place, np.ndarray] = defaultdict(lambda: np.zeros(moment.max() + 1, int))

@@ -101,6 +101,13 @@ def test_two_teams_a_referee_and_goalkeepers_are_told_apart():
     assert len(tracks) == 13 * FRAMES
 
 
+def test_too_few_to_make_two_kits_are_all_kept_as_players():
+    shirts = (WHITE, RED, YELLOW, PURPLE, BLACK)
+    actors = [replace(actor, shirt=shirt) for actor, shirt in zip(teams(), shirts, strict=False)]
+    tracks = track(observed(actors), SCENE).tracks
+    assert len(tracks.of_kinds([Kind.PLAYER])) == len(shirts) * FRAMES
+
+
 def test_one_team_alone_is_one_team():
     tracks = track(observed(teams()[:5]), SCENE).tracks
     assert tracks.table.select("kind", "team").unique().rows() == [("player", 0)]
