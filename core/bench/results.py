@@ -1,7 +1,7 @@
 """What a benchmark reports."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ Value = TypeVar("Value")
 @dataclass(frozen=True)
 class Results:
     title: str
-    rows: dict[str, dict[str, float | int | str | None]]
+    rows: Mapping[str, Mapping[str, float | int | str | None]]
     """By row name, then by column name."""
     notes: tuple[str, ...] = ()
 

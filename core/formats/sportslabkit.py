@@ -109,7 +109,7 @@ def _groups(numbers: Numbers) -> dict[Group, dict[str, int]]:
     if named > numbers.values.shape[1] or named == 1:
         cause = f"this row has {numbers.values.shape[1]} cells, but the header has {named}."
         raise InputError(numbers.path, cause, int(numbers.lines[0]))
-    numbers.refuse(~np.isnan(numbers.values[:, named:]).all(axis=1), "this row has more cells than the header.")
+    numbers.refuse(np.isfinite(numbers.values[:, named:]).sum(axis=1) > 0, "this row has more cells than the header.")
     return groups
 
 

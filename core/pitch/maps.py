@@ -99,7 +99,7 @@ def space_control(moves: pl.DataFrame, pitch: Pitch) -> pl.DataFrame:
 def _grid(pitch: Pitch) -> tuple[np.ndarray, np.ndarray]:
     counts = np.array([CELLS_ALONG, round(CELLS_ALONG * pitch.width / pitch.length)])
     extent = np.array([pitch.length, pitch.width])
-    return (np.moveaxis(np.indices(counts), 0, -1) + 0.5) * extent / counts - extent / 2, extent / counts
+    return (np.moveaxis(np.indices(counts.tolist()), 0, -1) + 0.5) * extent / counts - extent / 2, extent / counts
 
 
 def _cells(centres: np.ndarray, size: np.ndarray) -> pl.DataFrame:

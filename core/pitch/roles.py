@@ -68,7 +68,7 @@ def _formation(rows: pl.DataFrame, pitch: Pitch, elevens: bool) -> Formation:
     votes: dict[str, dict[int, Counter[Role]]] = defaultdict(lambda: defaultdict(Counter))
     for block in blocks if regulars >= 3 else []:
         for name, misfit, roles in _fits(block.select("x", "y").to_numpy(), regulars, elevens):
-            misfits[name] += misfit * block["seen"].sum()
+            misfits[name] += misfit * int(block["seen"].sum())
             for track, seen, role in zip(block["track"], block["seen"], roles, strict=True):
                 votes[name][track][role] += seen
     best = min(misfits, key=misfits.__getitem__, default="")

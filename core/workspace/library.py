@@ -38,7 +38,7 @@ class Hints(BaseModel):
 
     sport: Sport | None = None
     view: View | None = None
-    fps: float | None = Field(None, gt=0)
+    fps: float | None = Field(default=None, gt=0)
     """For frames and tracking files, which state no rate."""
 
 
@@ -158,7 +158,7 @@ def _add_sequence(
 def _add_tracks(workspace: Workspace, sequence: Sequence, hints: Hints, details: dict[str, Any]) -> Clip:
     """A clip without video, from positions or from boxes."""
     sport = hints.sport or sequence.naming.sport
-    file = _read(sequence, sport and Pitch.standard(sport))
+    file = _read(sequence, Pitch.standard(sport) if sport else None)
     if not len(file.tracks):
         raise InputError(sequence.labels or sequence.path, "the file holds no boxes or positions.")
     info = sequence.info()

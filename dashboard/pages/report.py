@@ -41,7 +41,7 @@ def choose_evaluation() -> Choice | None:
     clips = [clip for clip in labelled_clips(workspace()) if clip.id in predicted and clip.width]
     clips = filter_clips([clip for clip in clips if not clip.simulated] or clips, "report")
     labels = {Matching.IOU: "IoU", Matching.CENTRE: "Centre"}
-    matching = st.selectbox("Matching", labels, format_func=labels.get, help=MATCHING, width=140)
+    matching = st.selectbox("Matching", labels, format_func=labels.__getitem__, help=MATCHING, width=140)
     return ("evaluation", partial(evaluation_report, workspace(), clips, matching)) if clips else None
 
 

@@ -73,7 +73,12 @@ def still(
 def making(workspace: Workspace, run: Run) -> dict[str, str]:
     """How a run was made, as names and values."""
     settings = pl.json_normalize(run.settings, separator=" ").row(0, named=True) if run.settings else {}
-    facts = {"origin": run.origin, "made": f"{run.created:%d %b %Y %H:%M} UTC", **settings, **run.provenance}
+    facts: dict[str, object] = {
+        "origin": run.origin,
+        "made": f"{run.created:%d %b %Y %H:%M} UTC",
+        **settings,
+        **run.provenance,
+    }
     facts["edits by hand"] = len(history(workspace, run).edits) or None
     return {name.replace("_", " "): str(value) for name, value in facts.items() if value is not None}
 

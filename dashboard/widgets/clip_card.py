@@ -48,8 +48,8 @@ def clip_card(clip: Clip, runs: Sequence[Run]) -> None:
 def _picture(clip: Clip, has_video: bool) -> None:
     source = thumbnail_url(clip) if has_video else f"data:image/svg+xml,{quote(pitch_svg(clip.pitch))}"
     fit = "cover" if has_video else "contain"
-    style = f"display:block;width:100%;aspect-ratio:16/9;object-fit:{fit};border-radius:6px;background:{palette.PITCH_SURFACE}"
-    st.html(f'<img src="{source}" alt="" loading="lazy" style="{style}">')
+    style = f"display:block;width:100%;aspect-ratio:16/9;object-fit:{fit};border-radius:6px"
+    st.html(f'<img src="{source}" alt="" loading="lazy" style="{style};background:{palette.PITCH_SURFACE}">')
 
 
 def _actions(clip: Clip, origins: Sequence[Origin], can_track: bool) -> None:

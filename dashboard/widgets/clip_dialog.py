@@ -51,14 +51,14 @@ def _details(clip: Clip) -> None:
         name = st.text_input("Name", clip.name, max_chars=120).strip()
         with st.container(horizontal=True):
             sport = st.selectbox("Sport", Sport, list(Sport).index(clip.sport), format_func=str.capitalize)
-            view = st.selectbox("Filmed", View, list(View).index(clip.view), format_func=VIEW_NAMES.get)
+            view = st.selectbox("Filmed", View, list(View).index(clip.view), format_func=VIEW_NAMES.__getitem__)
         with st.container(horizontal=True):
             dataset = st.text_input("Dataset", clip.dataset, max_chars=60, disabled=clip.simulated).strip()
             split = st.text_input("Split", clip.split, max_chars=20).strip()
         size = f"{clip.width}×{clip.height}, " if clip.width else ""
         st.caption(plain(f"{size}{clip.frame_count:,} frames at {clip.fps:.4g} a second. {clip.source or 'No video.'}"))
         if st.form_submit_button("Save", type="primary"):
-            changes = {"name": name or clip.name, "view": view, "dataset": dataset, "split": split}
+            changes: dict[str, object] = {"name": name or clip.name, "view": view, "dataset": dataset, "split": split}
             changes["pitch"] = clip.pitch if sport is clip.sport else Pitch.standard(sport)
             workspace().update_clip(clip.id, **{k: v for k, v in changes.items() if v != getattr(clip, k)})
             st.rerun()

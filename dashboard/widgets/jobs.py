@@ -14,7 +14,7 @@ _FAILURE_SECONDS = 24 * 3600
 
 
 def show_jobs(tasks: Collection[str] | None = None, clip: str | None = None, background: bool = False) -> list[Job]:
-    """Live progress of the matching jobs, and their recent failures. The page reruns when one ends. Gives the active ones."""
+    """Progress and recent failures of the matching jobs. The page reruns when one ends. Gives the active ones."""
 
     def matching(jobs: list[Job]) -> list[Job]:
         wanted = (job for job in jobs if (tasks is None or job.task in tasks) and clip in (None, job.clip))
@@ -67,5 +67,5 @@ def _failure(job: Job) -> None:
     queue = workspace().jobs
     with st.container(horizontal=True, vertical_alignment="center"):
         st.error(f"**{plain(job.title)}** failed. {plain(job.error)}", icon=":material/error:")
-        st.button("Try again", key=f"retry-{job.id}", on_click=queue.retry, args=[job.id])
+        st.button("Try again", key=f"retry-{job.id}", on_click=lambda: queue.retry(job.id))
         st.button("Dismiss", key=f"dismiss-{job.id}", type="tertiary", on_click=queue.forget, args=[job.id])

@@ -30,7 +30,7 @@ def add_clips_dialog() -> None:
     with st.container(horizontal=True):
         sport = st.selectbox("Sport", Sport, None, format_func=str.capitalize, placeholder="From the name, else soccer")
         view = st.selectbox(
-            "Filmed", View, None, format_func=VIEW_NAMES.get, placeholder="From the name, else the side"
+            "Filmed", View, None, format_func=VIEW_NAMES.__getitem__, placeholder="From the name, else the side"
         )
     with st.expander("Advanced"):
         fps = st.number_input("Frames a second", 0.1, 1000.0, None, help="For frames and tables, which state no rate.")

@@ -74,15 +74,15 @@ def _value_label(value: str) -> str:
 def bound_choice(label: str, name: str, labels: Mapping[str, str], dependents: Sequence[str], width: int) -> str:
     """A key of `labels`, kept in the query parameter `name`. A new choice clears the parameters that depend on it."""
     key, memory = f"pick-{name}", f"last-{name}"
-    asked = st.query_params.get(name)
-    choice = next(option for option in (asked, st.session_state.get(memory), *labels) if option in labels)
+    asked = st.query_params.get(name, "")
+    choice = next(option for option in (asked, st.session_state.get(memory, ""), *labels) if option in labels)
 
     def go_to(option: str) -> None:
         st.query_params[name] = option
         for dependent in dependents:
             st.query_params.pop(dependent, None)
 
-    if asked is None:
+    if not asked:
         st.query_params[name] = choice
     elif asked != choice:
         st.toast(plain(f"The link's {name} cannot be shown here, so this is {labels[choice]}."))
@@ -90,6 +90,11 @@ def bound_choice(label: str, name: str, labels: Mapping[str, str], dependents: S
     st.session_state[key] = st.session_state[memory] = choice
     shown = distinct(labels)
     st.selectbox(
-        label, shown, format_func=shown.get, key=key, on_change=lambda: go_to(st.session_state[key]), width=width
+        label,
+        shown,
+        format_func=shown.__getitem__,
+        key=key,
+        on_change=lambda: go_to(st.session_state[key]),
+        width=width,
     )
     return choice

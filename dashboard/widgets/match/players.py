@@ -96,7 +96,7 @@ def _card(view: MatchView, track: int) -> None:
         with st.container(horizontal=True, wrap=False):
             number = st.number_input("Number", 0, 999, player.number, width=70)
             role = st.selectbox(
-                "Role", Role, list(Role).index(player.role) if player.role else None, format_func=ROLE_NAMES.get
+                "Role", Role, list(Role).index(player.role) if player.role else None, format_func=ROLE_NAMES.__getitem__
             )
         if st.form_submit_button("Save"):
             name_player(workspace(), view.run, track, Player(name=name, number=number, role=role))

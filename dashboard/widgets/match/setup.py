@@ -1,5 +1,7 @@
 """What only the user knows about a match: its periods, its teams, and its other camera."""
 
+from functools import partial
+
 import polars as pl
 import streamlit as st
 
@@ -31,11 +33,11 @@ def _periods(view: MatchView) -> None:
         }
         for p in match_periods(workspace(), view.run)
     ]
-    time = {"required": True, "help": "Minutes and seconds into the clip, such as 47:30."}
+    time = partial(st.column_config.TextColumn, required=True, help="Minutes and seconds in, such as 47:30.")
     columns = {
         "name": st.column_config.TextColumn("Period", required=True, default="Second half", max_chars=40),
-        "start": st.column_config.TextColumn("From", **time),
-        "stop": st.column_config.TextColumn("To", **time),
+        "start": time("From"),
+        "stop": time("To"),
         "attacks": st.column_config.SelectboxColumn(
             f"{clip.teams[0].name} attack", options=["right", "left"], required=True, default="left"
         ),
