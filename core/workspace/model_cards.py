@@ -17,7 +17,7 @@ class Card:
 
 
 def shipped_cards() -> list[Card]:
-    """The starter detector's first. A card covers the weights that start with its name, or that its summary names."""
+    """The starter detector's first. A card covers the weights that start with its name."""
     files = sorted(STARTER.parent.glob("*.md"), key=lambda file: (file.stem != STARTER.stem, file.stem))
     return [_card(file) for file in files]
 
@@ -27,6 +27,5 @@ def _card(file: Path) -> Card:
     text = re.sub(r"\[([^]]+)]\((?!https?:)[^)]+\)", r"\1", file.read_text(encoding="utf-8"))
     heading, summary, details = (*text.split("\n\n", 2), "", "")[:3]
     details = re.sub(r"(?m)^## ", "##### ", details)
-    models = sorted(file.parent.glob("*.safetensors"))
-    weights = [model for model in models if model.stem.startswith(file.stem) or model.name in summary]
+    weights = sorted(file.parent.glob(f"{file.stem}*.safetensors"))
     return Card(heading.lstrip("# "), summary, details, weights)

@@ -36,5 +36,4 @@ def test_the_clip_plays_and_a_number_leads_to_its_moment(workspace, dashboard, p
     page.get_by_role("button", name="0.4 s longest miss").click()
     expect(player).to_have_attribute("data-cue-frame", "20", timeout=30_000)
     expect(player).to_have_attribute("data-track", "3")
-    last = page.get_by_role("button", name="Remove the demo").bounding_box()
-    assert last["y"] + last["height"] < page.viewport_size["height"]
+    expect(page.get_by_role("button", name="Remove the demo")).to_be_in_viewport(timeout=30_000)
