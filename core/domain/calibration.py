@@ -70,7 +70,7 @@ class Ground:
 
     @cached_property
     def _shifts_back(self) -> np.ndarray:
-        nodes = self.nodes(*self.shifts.shape[:2], self.spacing)
+        nodes = self.nodes(self.shifts.shape[0], self.shifts.shape[1], self.spacing)
         back = self.shifts
         for _ in range(12):
             back = self._sample(self.shifts, nodes - back)
@@ -121,11 +121,11 @@ class Calibration:
         return [(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
     def to_image(self, points: np.ndarray, frames: np.ndarray | int = 0) -> np.ndarray:
-        before, after = self.ground and self.ground.flatten, self.lens and self.lens.distort
+        before, after = self.ground.flatten if self.ground else None, self.lens.distort if self.lens else None
         return self._map(points, frames, before, self._forward, after)
 
     def to_pitch(self, pixels: np.ndarray, frames: np.ndarray | int = 0) -> np.ndarray:
-        before, after = self.lens and self.lens.straighten, self.ground and self.ground.restore
+        before, after = self.lens.straighten if self.lens else None, self.ground.restore if self.ground else None
         return self._map(pixels, frames, before, self._backward, after)
 
     def to_bytes(self) -> bytes:

@@ -63,7 +63,7 @@ class Examples:
             :, None, None
         ]
         paths = np.where(self._some(count, 0.5)[:, None, None], paths.conj(), paths)
-        paths *= random.choice(np.float32([-1, 1]), count)[:, None, None]
+        paths *= random.choice(np.array([-1, 1], np.float32), count)[:, None, None]
         paths = np.ascontiguousarray(paths.transpose(0, 2, 1))[..., None].view(np.float32)
 
         sides = self._sides[np.searchsorted(self._starts, presents, side="right") - 1]
@@ -107,10 +107,12 @@ def _joined(plays: Sequence[Play]) -> list[Play]:
             runs[-1].append(replace(play, frames=play.frames - play.frames[0] + before.frames[-1] + 1))
         else:
             runs.append([play])
-    columns = "frames", "tracks", "sides", "places"
-    return [
-        replace(run[0], **{name: np.concatenate([getattr(p, name) for p in run]) for name in columns}) for run in runs
-    ]
+    joined = []
+    for run in runs:
+        columns = zip(*((play.frames, play.tracks, play.sides, play.places) for play in run), strict=True)
+        frames, tracks, sides, places = map(np.concatenate, columns)
+        joined.append(Play(frames, tracks, sides, places, run[0].fps, run[0].pitch))
+    return joined
 
 
 def _stretches(play: Play) -> list[tuple[np.ndarray, np.ndarray]]:

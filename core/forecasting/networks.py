@@ -45,8 +45,8 @@ class Inputs(NamedTuple):
 
     def mirrored(self, signs: Tensor) -> "Inputs":
         """Every window under each row of `signs`, one copy after another."""
-        copies = (torch.cat([part] * len(signs)) for part in (self.seen, self.sides, self.present))
-        return Inputs((self.paths * signs[:, None, None, None]).flatten(0, 1), *copies, self.half_size)
+        seen, sides, present = (torch.cat([part] * len(signs)) for part in (self.seen, self.sides, self.present))
+        return Inputs((self.paths * signs[:, None, None, None]).flatten(0, 1), seen, sides, present, self.half_size)
 
 
 class Network(nn.Module):

@@ -78,8 +78,8 @@ class Play:
             .select("frame", "track", side.alias("side"), "x", "y")
             .collect()
         )
-        columns = (table[name].to_numpy() for name in ("frame", "track", "side"))
-        return cls(*columns, table.select("x", "y").to_numpy(order="c"), fps, pitch)
+        frames, ids, sides = (table[name].to_numpy() for name in ("frame", "track", "side"))
+        return cls(frames, ids, sides, table.select("x", "y").to_numpy(order="c"), fps, pitch)
 
     @property
     def step(self) -> float:
@@ -88,8 +88,9 @@ class Play:
 
     def between(self, start: int, stop: int) -> Self:
         rows = self._rows(start, stop - 1)
-        columns = (column[rows] for column in (self.frames, self.tracks, self.sides, self.places))
-        return type(self)(*columns, self.fps, self.pitch)
+        return type(self)(
+            self.frames[rows], self.tracks[rows], self.sides[rows], self.places[rows], self.fps, self.pitch
+        )
 
     def moments(self, periods: Sequence[Period] = ()) -> np.ndarray:
         """The benchmark's presents: one every 12 steps, wherever a whole window fits in the play or in a period."""

@@ -128,7 +128,7 @@ def keypoints_of(calibration: Calibration, pitch: Pitch, size: Size, frame: int 
     points = pitch.grid(11, 7)
     pixels = calibration.to_image(points, frame)
     names = tuple(f"({x:g}, {y:g})" for x, y in points.round(2).tolist())
-    return Keypoints(points, pixels, names).select(((pixels >= 0) & (pixels < size)).all(axis=1))
+    return Keypoints(points, pixels, names).select(np.flatnonzero(((pixels >= 0) & (pixels < size)).all(axis=1)))
 
 
 def _outvoting(marks: Keypoints, pitch: Pitch, size: Size, picture: Picture) -> LandmarkFit:

@@ -110,7 +110,7 @@ def _long_lines(paint: np.ndarray) -> list[np.ndarray]:
 
 def _boundaries(paint: np.ndarray, pitch: Pitch) -> np.ndarray:
     """A homography for each quadrilateral that is in the picture and roughly of the pitch's shape."""
-    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)], np.float32) * np.float32([pitch.length, pitch.width]) / 2
+    corners = pitch.grid(2, 2)[[0, 1, 3, 2]].astype(np.float32)
     one, other = _long_lines(paint)
     with np.errstate(divide="ignore", invalid="ignore"):
         crossings = np.cross(one[:, None], other[None])

@@ -80,7 +80,7 @@ class _Search:
         steps = np.arange(-_PROFILE - 4, _PROFILE + 5)
         across = self.pixels[:, None] + (stride[:, None] * steps)[..., None] * self.normals[:, None]
         along = (self.normals[:, ::-1] * (1, -1) * 1.5 * grain)[:, None]
-        profiles = cv2.blur(sum(picture.sample(across + shift * along) for shift in (-1, 0, 1)) / 3, (3, 1))
+        profiles = cv2.blur(np.mean([picture.sample(across + shift * along) for shift in (-1, 0, 1)], axis=0), (3, 1))
         # A line stands out from both its sides, which an edge between two surfaces does not.
         rows, centre = np.arange(len(profiles))[:, None], np.arange(4, 2 * _PROFILE + 5)
         flank = np.clip(np.round(half_width / stride), 2, 4).astype(int)[:, None]

@@ -72,7 +72,7 @@ class Projection:
         return self._from_flat(self._flattened(points))
 
     def shows(self, pixels: np.ndarray) -> np.ndarray:
-        return ((pixels >= 0) & (pixels < self.size)).all(axis=-1)
+        return np.asarray(((pixels >= 0) & (pixels < self.size)).all(axis=-1))
 
     def with_slopes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixels, and pixels per metre as (points, image axis, pitch axis)."""

@@ -1,5 +1,7 @@
 """Where the pitch lies in a clip's picture."""
 
+from typing import Literal
+
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, Origin
@@ -56,13 +58,13 @@ def reuse_panel(clip: Clip, is_fixed: bool) -> bool:
     if is_fixed and others:
         waiting = [other for other in others if other not in done]
         same_set = [other for other in waiting if clip.dataset and others[other].dataset == clip.dataset]
-        chosen = st.multiselect("Use this calibration on", titles, same_set, format_func=titles.get, width=720)
+        chosen = st.multiselect("Use this calibration on", titles, same_set, format_func=titles.__getitem__, width=720)
         if st.button("Apply", type="primary", disabled=not chosen):
             for other in chosen:
                 calibrations.submit_calibration(workspace(), others[other], like=clip)
             st.rerun()
     if done:
-        source = st.selectbox("Take the calibration of", done, format_func=titles.get, width=380)
+        source = st.selectbox("Take the calibration of", done, format_func=titles.__getitem__, width=380)
         if st.button("Use it here", type="secondary" if is_fixed else "primary"):
             calibrations.submit_calibration(workspace(), clip, like=others[source])
             return True
@@ -84,7 +86,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         clip = pick_clip(clips)
         pitch_size(clip)
         help_text = "For a top view that shows the whole pitch. No clicks are needed."
-        kind = "primary" if clip.view is View.TOP else "secondary"
+        kind: Literal["primary", "secondary"] = "primary" if clip.view is View.TOP else "secondary"
         if clip.source and st.button(
             "Find the pitch", icon=":material/center_focus_strong:", type=kind, help=help_text
         ):

@@ -93,7 +93,7 @@ def moments(errors: pl.DataFrame, clips: dict[str, Clip], models: list[str]) -> 
             if st.session_state.get("forecast-model") not in models:
                 st.session_state["forecast-model"] = "team"
             model = st.selectbox(
-                "Model", models, format_func=MODEL_NAMES.get, key="forecast-model", label_visibility="collapsed"
+                "Model", models, format_func=MODEL_NAMES.__getitem__, key="forecast-model", label_visibility="collapsed"
             )
         rows = errors.filter(model=model)
         group = st.session_state.get("forecast-group")
@@ -157,7 +157,9 @@ scored = forecasts.load_scored(tuple(path for path in paths if path.exists()))
 if waiting and not working:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(f"{len(waiting)} of {len(chosen)} clips are not scored yet. Every model forecasts them each 0.4 s.")
-        st.button("Score them", type="primary", on_click=forecasts.submit_scoring, args=[workspace(), waiting])
+        if st.button("Score them", type="primary"):
+            forecasts.submit_scoring(workspace(), waiting)
+            st.rerun()
 if scored is None and not waiting:
     empty_state("No player can be scored", "In these clips nobody is followed for a whole window of 8 s.", None)
 

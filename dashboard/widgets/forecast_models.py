@@ -54,7 +54,9 @@ def _own_model(chosen: Sequence[tuple[Clip, Run]], sports: list[Sport]) -> None:
             )
             with st.container(horizontal=True):
                 label = f"Train on {len(runs)} {sport} clip{'s' * (len(runs) != 1)}"
-                st.button(label, on_click=forecasts.submit_training, args=[workspace(), runs, steps])
+                if st.button(label):
+                    forecasts.submit_training(workspace(), runs, steps)
+                    st.rerun()
                 if path.exists():
                     st.download_button("Download", path.read_bytes, path.name, key=f"get-{sport}", type="tertiary")
                     st.button("Delete", key=f"delete-{sport}", type="tertiary", on_click=remove, args=[path])

@@ -26,7 +26,7 @@ def forecast_panel(
             "Look ahead", _HORIZONS, default=PREDICTED, required=True, format_func=lambda n: f"{n / RATE:g} s"
         )
         names = model_names(workspace, clip.sport)
-        model = st.segmented_control("Model", names, default="team", required=True, format_func=MODEL_NAMES.get)
+        model = st.segmented_control("Model", names, default="team", required=True, format_func=MODEL_NAMES.__getitem__)
         keep = st.toggle("Keep this forecast", help="Pause and step through it without making a new one.")
     steps, model, origin = steps or PREDICTED, model or "team", f"forecast-from-{run.id}"
     if not keep or origin not in st.session_state:

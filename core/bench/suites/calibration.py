@@ -72,7 +72,7 @@ def _real(clips: Path, progress: Progress) -> list[Results]:
     eight = np.isin(np.arange(len(marks)), gaps.argmin(axis=1)[gaps.min(axis=1) < 0.05][:8])
     folds = [np.arange(len(marks)) % FOLDS != fold for fold in range(FOLDS)]
     panorama = {f"{FOLDS} folds": _left_out(image, marks, folds), "8 clicks": _left_out(image, marks, [eight])}
-    apart = {
+    apart: Rows = {
         name: {"median": _apart(top, drone, side, fit_frame(image, SOCCER, marks, snap).projection.calibration())}
         for name, snap in (("points alone", False), ("snapped", True))
     }

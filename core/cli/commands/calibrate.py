@@ -61,7 +61,7 @@ def calibrate(
         from touchline.core.workspace import calibrations, library, store
 
         workspace = store.Workspace()
-        added = library.add_path(workspace, clip, library.Hints(sport=pitch.sport))
+        added = library.add_path(workspace, clip, library.Hints(sport=pitch.sport, fps=None))
         own = workspace.update_clip([*added.clips, *added.known][0].id, pitch=pitch)
         if keypoints:
             calibrations.import_keypoints(workspace, own, keypoints, frame)

@@ -59,10 +59,10 @@ def marking_panel(clip: Clip) -> bool:
     picture, side = st.columns([5, 2], gap="medium")
     with picture:
         pins = [
-            Pin(*pixel, f"{name} (outvoted)", palette.OUTCOMES["false"])
+            Pin(x, y, f"{name} (outvoted)", palette.OUTCOMES["false"])
             if name in preview.outvoted
-            else Pin(*pixel, str(number) if len(marked) <= _MOST_LABELS else "")
-            for number, (name, pixel) in enumerate(zip(marked.names, marked.pixels, strict=True), 1)
+            else Pin(x, y, str(number) if len(marked) <= _MOST_LABELS else "")
+            for number, (name, (x, y)) in enumerate(zip(marked.names, marked.pixels, strict=True), 1)
         ]
         shapes = [Shape(line, space="image", width=1.2) for line in preview.lines]
         pick_on_frame(clip, frame, key=_STILL, pins=pins, shapes=shapes, prompt=f"Click: {current}", height=500)
