@@ -63,6 +63,14 @@ def find_sequences(path: Path) -> list[Sequence]:
     return found
 
 
+def find_sequence(path: Path) -> Sequence:
+    """For work on one clip."""
+    first, *others = find_sequences(path)
+    if others:
+        raise InputError(path, f"this folder holds {1 + len(others)} clips. Name one, such as {first.path}.")
+    return first
+
+
 def find_picked(folder: Path) -> list[Sequence]:
     """Each file of a flat folder as a sequence. A table named like a video, or the only one of each, is its labels."""
     files = sorted(folder.iterdir())

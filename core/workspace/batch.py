@@ -14,6 +14,7 @@ from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.progress import Progress, portion, silent
 from touchline.core.domain.sport import PEOPLE, Kind, Sport, View
 from touchline.core.domain.tracks import BOX, Tracks
+from touchline.core.formats.atomic import check_output
 from touchline.core.formats.layouts import Sequence, find_sequences
 from touchline.core.formats.motchallenge import write_mot
 from touchline.core.formats.parquet import write_parquet
@@ -126,9 +127,8 @@ class Batch:
         one_file = len(sequences) == 1 and not out.is_dir() and (is_file or out.suffix)
         targets = [out] if one_file else [out / f"{sequence.name}.txt" for sequence in sequences]
         for sequence, target in zip(sequences, targets, strict=True):
-            inputs = sequence.footage, sequence.labels, sequence.info_file, self.keypoints, self._boxes_path(sequence)
-            if target.resolve() in [path.resolve() for path in inputs if path]:
-                raise InputError(target, "this is one of the inputs. Choose another path for the tracks.")
+            given = self.keypoints, self._boxes_path(sequence), Path(self.settings.model)
+            check_output(target, *sequence.files(), *given)
             if target.suffix.lower() in VIDEO_SUFFIXES + IMAGE_SUFFIXES:
                 raise InputError(target, "the tracks are a table: end the path in .txt or .parquet.")
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -52,6 +52,7 @@ def recognize(
     from touchline.core.domain.progress import portion
     from touchline.core.formats.activity_labels import write_predictions
 
+    _check_out(out, source, events, video, model_path(model))
     card = read_card(model_path(model))
     with progress_bar(source.name) as progress:
         if sources.is_dataset(source):
@@ -189,6 +190,7 @@ def train_activity(
     from touchline.core.activity.training import Course, train_on_sets, train_on_simulated
     from touchline.core.cli.output import print_json, progress_bar
 
+    _check_out(out, data, events, video)
     out.parent.mkdir(parents=True, exist_ok=True)
     course = Course(model, backbone, fine_tune, draws, seed, device)
     with progress_bar("Training") as progress:
@@ -202,3 +204,16 @@ def train_activity(
     else:
         print(f"Wrote {out}. Mean recall on the validation windows: {trained.card.validation:.1f}%.")
         print(trained.card.provenance)
+
+
+def _check_out(out: Path, source: Path, *others: Path | None) -> None:
+    """A source that is a folder stands for its annotations, or for its provider's files."""
+    from touchline.core.formats.atomic import check_output
+    from touchline.core.formats.gar import annotation_files
+    from touchline.core.formats.providers import find_provider_files
+
+    inputs = [source, *others, *(file for files in annotation_files(source).values() for file in files)]
+    if out.exists() and source.exists():
+        for files in find_provider_files(source if source.is_dir() else source.parent):
+            inputs += [files.data, files.companion, files.line_up]
+    check_output(out, *inputs)

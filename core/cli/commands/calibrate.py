@@ -39,17 +39,20 @@ def calibrate(
     from touchline.core.cli.output import print_json, progress_bar
     from touchline.core.domain.errors import InputError
     from touchline.core.domain.pitch import Pitch
-    from touchline.core.formats.layouts import find_sequences
+    from touchline.core.formats.atomic import check_output
+    from touchline.core.formats.layouts import find_sequence
     from touchline.core.pitch.calibrate import calibrate_from_file
+    from touchline.core.video.source import IMAGE_SUFFIXES
 
+    sequence = find_sequence(clip)
     for path in out or []:
         if path.suffix.lower() not in _OUTPUTS:
             raise InputError(path, f"the output must end in one of {', '.join(_OUTPUTS)}.")
-        if keypoints and path.resolve() == keypoints.resolve():
-            raise InputError(path, "the result would overwrite the keypoints. Choose another file.")
-    if len(found := find_sequences(clip)) > 1:
-        raise InputError(clip, f"it holds {len(found)} clips. Name one of them.")
-    video, usual = found[0].video(), Pitch.standard(sport or found[0].naming.sport or Sport.SOCCER)
+        check_output(path, keypoints)
+        among_frames = sequence.footage and path.resolve().parent == sequence.footage.resolve()
+        if among_frames and path.suffix.lower() in IMAGE_SUFFIXES:
+            raise InputError(path, "a picture here would become one of the clip's frames. Choose another folder.")
+    video, usual = sequence.video(), Pitch.standard(sport or sequence.naming.sport or Sport.SOCCER)
     pitch = Pitch(sport=usual.sport, length=length or usual.length, width=width or usual.width)
     with progress_bar("Calibrating") as progress:
         calibration, report = calibrate_from_file(

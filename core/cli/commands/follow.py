@@ -31,27 +31,25 @@ def follow(
 
     from touchline.core.cli.output import note, print_json, progress_bar
     from touchline.core.detection.devices import choose_device
-    from touchline.core.domain.errors import InputError, TouchlineError
+    from touchline.core.domain.errors import TouchlineError
     from touchline.core.following import follow as following
-    from touchline.core.formats.layouts import find_sequences
+    from touchline.core.formats.atomic import check_output
+    from touchline.core.formats.layouts import find_sequence
     from touchline.core.formats.sot_boxes import write_result
 
     numbers = _numbers(box, "--box")
     if len(numbers) != 4:
         raise TouchlineError(f"--box needs four numbers, as in 120,80,30,60 (left, top, width, height), not {box}.")
-    tracker = tracker or ("accurate" if model else following.default_follower(device))
+    tracker = tracker or ("accurate" if model else following.default_follower(choose_device(device)))
     if model and tracker == "fast":
         raise TouchlineError("--model is for the accurate tracker: the fast one has no model.")
-    sequences = find_sequences(clip)
-    if len(sequences) > 1:
-        raise InputError(clip, f"this folder holds {len(sequences)} clips. Name one, such as {sequences[0].path}.")
-    video = sequences[0].video()
-    if out.is_dir() or out.resolve() == video.path.resolve():
-        raise InputError(out, "--out must name a text file to write.")
+    sequence = find_sequence(clip)
+    video = sequence.video()
+    check_output(out, *sequence.files())
     following.frame_range(video, start, stop)
     following.box_in_frame(numbers, video.width, video.height)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with progress_bar(sequences[0].name) as progress:
+    with progress_bar(sequence.name) as progress:
         starter = following.load_follower(tracker, model or following.SAM_MODEL, device and choose_device(device))
         began = time.perf_counter()
         (result,) = following.follow(video, [numbers], starter, start, stop, progress)

@@ -49,16 +49,15 @@ def forecast(
     from touchline.core.forecasting.sources import find_sources, read_sources
     from touchline.core.forecasting.table import forecast_table
     from touchline.core.forecasting.windows import OBSERVED
-    from touchline.core.formats.atomic import atomic_path
+    from touchline.core.formats.atomic import atomic_path, check_output
 
     if out.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(out, "the output must be a .csv or a .parquet file.")
-    if out.resolve() == tracks.resolve():
-        raise InputError(out, "the forecasts would overwrite the tracks. Choose another file.")
     if frame and every:
         raise TouchlineError("Give --frame or --every, not both.")
     if len(found := find_sources(tracks)) > 1:
         raise InputError(tracks, f"it holds {len(found)} clips. Name one of them.")
+    check_output(out, *found[0].files())
     source = next(read_sources(found, sport, fps, joined=True))
     play, base = source.play, source.first_frame
     if not len(play.frames):
@@ -138,10 +137,11 @@ def train_forecaster(
     from touchline.core.detection.devices import choose_device
     from touchline.core.domain.errors import InputError
     from touchline.core.forecasting.sources import training_plays
-    from touchline.core.formats.atomic import atomic_path
+    from touchline.core.formats.atomic import atomic_path, check_output
 
     if out.suffix != ".safetensors":
         raise InputError(out, "the model must be a .safetensors file.")
+    check_output(out)
     plays = training_plays(data, skip or [], sport, fps)
 
     from touchline.core.forecasting import training

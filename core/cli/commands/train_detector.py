@@ -36,13 +36,11 @@ def detector(
     from touchline.core.detection.finetune.labelled import divide
     from touchline.core.detection.finetune.report import TuneSettings
     from touchline.core.domain.clip import new_id
-    from touchline.core.domain.errors import InputError
-    from touchline.core.formats.atomic import atomic_path
+    from touchline.core.formats.atomic import atomic_path, check_output
     from touchline.core.workspace.fine_tuning import train_detector
     from touchline.core.workspace.store import Workspace
 
-    if out.is_dir():
-        raise InputError(out, "this is a folder. Give a file name, such as detector.safetensors.")
+    check_output(out, Path(model), *map(Path, [*data, *(val or [])]))
     workspace = Workspace()
     settings = TuneSettings(steps=steps, batch=batch, learning_rate=learning_rate, seed=seed)
     clips = divide(_labelled(workspace, data), _labelled(workspace, val or []))
