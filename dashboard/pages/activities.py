@@ -49,7 +49,7 @@ def show_summary(stored: ActivitySet, entry: Entry, verdict: Verdict) -> None:
         meaning = f"The mean of the ten classes' recalls. Its 95% range is {low:.1f} to {high:.1f}."
         st.metric("Balanced accuracy", f"{combined['balanced_accuracy']:.1f}%", help=meaning, width="content")
         if verdict.scores.absent:
-            title = f"Over the {len(ACTIONS) - len(verdict.scores.absent)} classes present"
+            title = f"Over the classes present ({len(ACTIONS) - len(verdict.scores.absent)})"
             st.metric(title, f"{combined['balanced_accuracy_present']:.1f}%", width="content")
         st.metric("Macro F1", f"{combined['macro_f1']:.1f}%", help="The mean of the ten classes' F1.", width="content")
         st.metric("Windows", f"{combined['windows']:,}", help="Each is 4.5 s around one event.", width="content")
