@@ -1,6 +1,5 @@
 """Statistics and appearance features of labelled clips, kept for each revision of their ground truth."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.digest import digest
 from touchline.core.domain.tracks import BOX
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.metrics.dataset import (
@@ -108,8 +108,8 @@ def make_embedding(clips: Sequence[Labelled]) -> None:
 
 
 def _embedding_path(clips: Sequence[Labelled]) -> Path:
-    digest = hashlib.sha256(" ".join(each.key for each in clips).encode()).hexdigest()[:16]
-    return clips[0].workspace.cache(clips[0].truth.id) / f"embedding-{digest}.parquet"
+    key = digest(*(each.key for each in clips))
+    return clips[0].workspace.cache(clips[0].truth.id) / f"embedding-{key}.parquet"
 
 
 def _features(described: np.ndarray) -> np.ndarray:

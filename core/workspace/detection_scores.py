@@ -1,12 +1,12 @@
 """Detection scores of runs taken together, kept beside the first of them."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
 
+from touchline.core.domain.digest import digest
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.metrics.detection import DetectionScores, Precision, pooled_detections
 from touchline.core.workspace.scores import RunScore
@@ -35,5 +35,5 @@ def detection_scores(scores: Sequence[RunScore]) -> DetectionScores:
 
 
 def _path(scores: Sequence[RunScore]) -> Path:
-    digest = hashlib.sha256(" ".join(score.inputs for score in scores).encode()).hexdigest()[:16]
-    return scores[0].workspace.cache(scores[0].run.id) / f"detection-{digest}.json"
+    key = digest(*(score.inputs for score in scores))
+    return scores[0].workspace.cache(scores[0].run.id) / f"detection-{key}.json"

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from touchline.core.domain.clip import Clip, Player, Run, clock
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.export_format import ExportFormat
 from touchline.core.domain.progress import Progress, silent
@@ -26,7 +27,6 @@ from touchline.core.workspace.calibrations import load_calibration
 from touchline.core.workspace.footage import clip_video, frame_times
 from touchline.core.workspace.jobs import Job, Lane
 from touchline.core.workspace.match import player_table
-from touchline.core.workspace.playback import digest
 from touchline.core.workspace.roster import player_label, roster
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks, revision

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.digest import digest
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.sport import Sport
 from touchline.core.forecasting.forecaster import (
@@ -29,8 +30,7 @@ from touchline.core.formats.atomic import atomic_path, remove
 from touchline.core.metrics.forecast import score_play
 from touchline.core.workspace.calibrations import CALIBRATION
 from touchline.core.workspace.jobs import Job
-from touchline.core.workspace.playback import digest
-from touchline.core.workspace.roster import roster
+from touchline.core.workspace.roster import NAMES, roster
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks, predictions, revision
 
@@ -99,7 +99,7 @@ def errors_path(workspace: Workspace, clip: Clip, run: Run) -> Path:
     """Named by everything that the errors depend on. The file is there once the run has been scored."""
     files = [_weights(workspace, model, clip.sport).stat() for model in model_names(workspace, clip.sport)[1:]]
     versions = [(file.st_size, file.st_mtime_ns) for file in files]
-    names = workspace.documents.revision(clip.id, "names")
+    names = workspace.documents.revision(clip.id, NAMES)
     key = digest(revision(workspace, run), clip.fps, clip.pitch, clip.periods, clip.teams, names, versions)
     return workspace.cache(run.id) / f"{_PREFIX}{key}.parquet"
 

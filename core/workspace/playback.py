@@ -1,6 +1,5 @@
 """The playback copy of a clip. A segment is made when it is first asked for, or ahead of time by a job."""
 
-import hashlib
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ import av
 import numpy as np
 
 from touchline.core.domain.clip import Clip
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import NotFoundError
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.video.encode import write_video
@@ -139,11 +139,6 @@ def worth_preparing(workspace: Workspace, clip: Clip) -> bool:
 
 def _incomplete(workspace: Workspace, clip: Clip) -> bool:
     return bool(clip.source and not source_problem(workspace, clip) and clip_playback(workspace, clip).missing())
-
-
-def digest(*parts: object) -> str:
-    """A name for these values that is safe in a path and in an address."""
-    return hashlib.blake2b(repr(parts).encode(), digest_size=10).hexdigest()
 
 
 @lru_cache(maxsize=16)

@@ -17,7 +17,7 @@ from touchline.core.pitch.roles import infer_roles
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks, revision
 
-_DOCUMENT = "names"
+NAMES = "names"
 _SIGHTINGS = 9
 
 
@@ -43,7 +43,7 @@ def roster(workspace: Workspace, run: Run) -> dict[int, Player]:
     inferred = _inferred_roles(workspace, run.id, revision(workspace, run), clip)
     players = {track: Player(role=role) for track, role in inferred.items()}
     tracks = load_tracks(workspace, run)
-    named = [(_bearer(name, tracks), name.player) for name in workspace.documents.get(clip.id, _DOCUMENT, _Names).items]
+    named = [(_bearer(name, tracks), name.player) for name in workspace.documents.get(clip.id, NAMES, _Names).items]
     for track, player in run.roster.items():
         players[track] = player.model_copy(update={"role": player.role or inferred.get(track)})
     for bearer, player in named:
@@ -69,7 +69,7 @@ def name_player(workspace: Workspace, run: Run, track: int, player: Player) -> N
     def renamed(kept: _Names) -> _Names:
         return _Names(items=[*(other for other in kept.items if _bearer(other, tracks) != track), name])
 
-    workspace.documents.update(run.clip, _DOCUMENT, _Names, renamed)
+    workspace.documents.update(run.clip, NAMES, _Names, renamed)
 
 
 def player_label(track: int, player: Player | None) -> str:

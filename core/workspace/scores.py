@@ -6,7 +6,6 @@ score.summary["HOTA"], score.notes, score.errors(), score.matches()
 `leaderboard` combines scores across clips, breaks them down, and lists the moments behind a cell.
 """
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -16,6 +15,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from touchline.core.domain.clip import Clip, Run, clock
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.tracks import BOX, Tracks
 from touchline.core.formats.atomic import atomic_path, remove
@@ -189,9 +189,7 @@ def run_score(
     workspace: Workspace, clip: Clip, run: Run, truth: Run, matching: Matching, subject: str = PEOPLE
 ) -> RunScore:
     inputs = _VERSION, revision(workspace, run), revision(workspace, truth), clip.width, clip.height, clip.fps
-    return RunScore(
-        workspace, clip, run, truth, matching, hashlib.sha256(repr(inputs).encode()).hexdigest()[:16], subject
-    )
+    return RunScore(workspace, clip, run, truth, matching, digest(*inputs), subject)
 
 
 def cell_of(column: pl.Expr) -> pl.Expr:

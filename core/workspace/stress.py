@@ -12,6 +12,7 @@ import polars as pl
 from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.progress import Progress, portion, silent
 from touchline.core.following.follow import FollowerName, frame_range
@@ -21,7 +22,6 @@ from touchline.core.workspace.calibrations import CALIBRATION
 from touchline.core.workspace.following import FollowSettings, Start, follow_targets, true_boxes
 from touchline.core.workspace.footage import clip_video
 from touchline.core.workspace.jobs import Job
-from touchline.core.workspace.playback import digest
 from touchline.core.workspace.scores import score_run
 from touchline.core.workspace.sot_scores import labels_run, run_summary
 from touchline.core.workspace.store import Workspace
