@@ -16,6 +16,8 @@ from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.sport import Role, Sport, View
 from touchline.core.domain.tracks import Tracks
 
+TRUTH_NAME = "Ground truth"
+
 
 def new_id() -> str:
     return uuid4().hex[:12]

@@ -1,7 +1,6 @@
 """AVisT, OTB and LaSOT as they are distributed. The frames may be absent."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +8,11 @@ import numpy as np
 
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.target import Rules, Target
+from touchline.core.formats.permit import Permit
 from touchline.core.formats.sot_boxes import read_boxes, read_flags
 from touchline.core.formats.text import read_text
 from touchline.core.video.source import image_files
 
-Permit = Callable[[Path], Path]
 _LASOT = "groundtruth.txt"
 _OTB_NAMES = ("groundtruth_rect.txt", "groundtruth_rect.1.txt", "groundtruth_rect.2.txt")
 _FLAGS = ("full_occlusion", "out_of_view")

@@ -1,24 +1,23 @@
 """Ground truth and other trackers' output, checked against the clip that they are attached to."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
-from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run
 from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.tracks import NO_TRACK
 from touchline.core.formats.naming import TEAMTRACK, sequence_name
+from touchline.core.formats.permit import Permit
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import TRACK_SUFFIXES, read_tracks, read_truth, with_ball
 from touchline.core.metrics.mot.files import first_frame_offset
 from touchline.core.workspace.sot_library import import_sot_results
 from touchline.core.workspace.store import Workspace
 
-TRUTH_NAME = "Ground truth"
 _SPARE_FRAMES = 2
 """Labelling tools and decoders disagree by a frame or two about where a video ends."""
 _MOST_OUTSIDE = 0.1
@@ -59,7 +58,7 @@ def attach_result(workspace: Workspace, clip: Clip, path: Path, name: str) -> Ru
 
 
 def import_results(
-    workspace: Workspace, folder: Path, name: str, progress: Progress = silent, permit: Callable[[Path], Path] = Path
+    workspace: Workspace, folder: Path, name: str, progress: Progress = silent, permit: Permit = Path
 ) -> Imported:
     """Attach each result file under a folder to the clips of its sequence name, as one named set."""
     clips, files = defaultdict(list), defaultdict(list)

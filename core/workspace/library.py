@@ -1,7 +1,7 @@
 """Bringing clips into the workspace. Users' files are read where they lie, and never changed."""
 
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from pydantic import BaseModel, Field
 
 from touchline.core.domain import palette
-from touchline.core.domain.clip import Clip, Origin, Team, new_id
+from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Team, new_id
 from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.progress import Progress, silent
@@ -18,19 +18,18 @@ from touchline.core.formats import sportslabkit
 from touchline.core.formats.atomic import atomic_path, remove
 from touchline.core.formats.databallpy import read_databallpy
 from touchline.core.formats.layouts import Sequence, find_picked, find_sequences
+from touchline.core.formats.permit import Permit
 from touchline.core.formats.providers import read_provider
+from touchline.core.formats.sot_datasets import is_sot_dataset
 from touchline.core.formats.teamtrack_trajectory import read_trajectories
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import read_truth
 from touchline.core.video.source import fingerprint
-from touchline.core.workspace.attachments import TRUTH_NAME, attach_truth, store_file
+from touchline.core.workspace.attachments import attach_truth, store_file
 from touchline.core.workspace.failures import explain
 from touchline.core.workspace.footage import add_video
-from touchline.core.workspace.sot_library import add_sot_dataset, is_sot_dataset
+from touchline.core.workspace.sot_library import add_sot_dataset
 from touchline.core.workspace.store import Workspace
-
-Permit = Callable[[Path], Path]
-"""Raises for a path that may not be read."""
 
 
 class Hints(BaseModel):

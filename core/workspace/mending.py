@@ -7,7 +7,7 @@ from itertools import islice
 
 import polars as pl
 
-from touchline.core.domain.clip import Origin, Run
+from touchline.core.domain.clip import TRUTH_NAME, Origin, Run
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.tracks import Tracks
 from touchline.core.tracking.base import Doubt
@@ -73,7 +73,7 @@ def adopt_as_truth(workspace: Workspace, run: Run) -> Run:
     truth = Run(
         clip=run.clip,
         origin=Origin.TRUTH,
-        name="Ground truth",
+        name=TRUTH_NAME,
         start=run.start,
         stop=run.stop,
         roster=run.roster,

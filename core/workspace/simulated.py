@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from touchline.core.domain.clip import Clip, Origin, Run, new_id
+from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run, new_id
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.simulation.film import Film
@@ -22,5 +22,5 @@ def add_film(workspace: Workspace, film: Film, name: str, progress: Progress = s
     with workspace.catalogue.transaction():
         clip = add_video(workspace, video, name=name, simulated=True, **details)
         save_calibration(workspace, clip.id, film.calibration)
-        workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name="Ground truth", roster=film.match.roster), truth)
+        workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name=TRUTH_NAME, roster=film.match.roster), truth)
     return clip

@@ -6,22 +6,21 @@ from typing import Any
 
 import polars as pl
 
-from touchline.core.domain.clip import Clip, Origin, Run, new_id
+from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run, new_id
 from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.limits import MAX_FRAME_SIDE
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.sport import View
 from touchline.core.domain.target import TARGET_TRACK, followed_tracks
 from touchline.core.domain.visibility import ATTRIBUTES
+from touchline.core.formats.permit import Permit
 from touchline.core.formats.sot_attributes import read_attributes
-from touchline.core.formats.sot_datasets import Permit, SotSequence, is_sot_dataset, read_sot_dataset
+from touchline.core.formats.sot_datasets import SotSequence, read_sot_dataset
 from touchline.core.formats.sot_results import find_results, pair_by_name, read_sequence_result
 from touchline.core.video.source import open_video
 from touchline.core.workspace.footage import add_video
 from touchline.core.workspace.sot_scores import run_summary, true_target
 from touchline.core.workspace.store import Workspace
-
-__all__ = ["add_sot_dataset", "attach_attributes", "import_sot_results", "is_sot_dataset"]
 
 _FPS = 30
 """The benchmarks state no frame rate, and most of their videos have this one."""
@@ -80,7 +79,7 @@ def _add_sequence(
         span: dict[str, Any] = {"clip": clip.id, "start": start, "stop": start + len(target)}
         truth = Run(
             origin=Origin.TARGET,
-            name="Ground truth",
+            name=TRUTH_NAME,
             settings={"rules": target.rules},
             provenance={"labels": digest},
             **span,

@@ -11,7 +11,7 @@ import polars as pl
 
 from touchline.core.bench.results import Results, timed
 from touchline.core.bench.trackeval_peer import trackeval_scores
-from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run
 from touchline.core.domain.progress import Progress, portion
 from touchline.core.domain.sport import Sport, View
 from touchline.core.formats.motchallenge import write_mot
@@ -111,7 +111,7 @@ def _long_match(minutes: int) -> dict[str, float | int | str | None]:
         peak, command_seconds = timed(lambda: _peak_of_command("score", "mot", *map(str, paths), "--json"))
         workspace, (width, height) = Workspace(Path(scratch, "workspace")), film.camera.size
         clip = workspace.add_clip(Clip(name="Match", width=width, height=height, fps=25, frame_count=truth.frame_count))
-        workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name="Ground truth"), truth)
+        workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name=TRUTH_NAME), truth)
         run = workspace.add_run(Run(clip=clip.id, origin=Origin.IMPORTED, name="Faulty"), prediction)
         _, page_seconds = timed(lambda: score_run(workspace, run))
     return {
