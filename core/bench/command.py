@@ -5,11 +5,12 @@ import sys
 
 from touchline.core.domain.errors import TouchlineError
 
+COMMAND = (sys.executable, "-P", "-c", "from touchline.dashboard.cli import main; main()")
+
 
 def touchline(*arguments: object) -> str:
     """What the command prints."""
-    command = [sys.executable, "-P", "-c", "from touchline.dashboard.cli import main; main()", *map(str, arguments)]
-    ended = subprocess.run(command, capture_output=True, text=True)
+    ended = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True)
     if ended.returncode:
         raise TouchlineError(f"touchline {arguments[0]} failed:\n{ended.stderr}")
     return ended.stdout

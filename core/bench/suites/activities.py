@@ -1,7 +1,5 @@
 """The shipped activity models: on held-out simulated matches, on six real minutes, and their speed."""
 
-import subprocess
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -19,6 +17,7 @@ from touchline.core.activity.predicting import predict, propose
 from touchline.core.activity.recognizer import Recognizer
 from touchline.core.activity.simulated import simulate_examples
 from touchline.core.activity.sources import cut_set, open_dataset, open_play
+from touchline.core.bench.command import touchline
 from touchline.core.bench.results import Results, timed
 from touchline.core.domain.actions import Action, Architecture
 from touchline.core.domain.progress import Progress, portion
@@ -120,14 +119,5 @@ def _timings(work: Callable[[], object], source: Path | None, windows: int | Non
     seconds = timed(work)[1]
     row: Row = {"Python s": seconds, "windows/s": windows and round(windows / seconds)}
     if source:
-        command = [
-            sys.executable,
-            "-P",
-            "-c",
-            "from touchline.dashboard.cli import main; main()",
-            "recognize",
-            str(source),
-        ]
-        command += ["--out", str(source.with_suffix(".json"))]
-        row["command s"] = timed(lambda: subprocess.run(command, capture_output=True, check=True))[1]
+        row["command s"] = timed(lambda: touchline("recognize", source, "--out", source.with_suffix(".json")))[1]
     return row

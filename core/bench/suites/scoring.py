@@ -2,13 +2,13 @@
 
 import json
 import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
+from touchline.core.bench.command import COMMAND
 from touchline.core.bench.results import Results, timed
 from touchline.core.bench.trackeval_peer import trackeval_scores
 from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run
@@ -127,6 +127,6 @@ def _long_match(minutes: int) -> dict[str, float | int | str | None]:
 def _peak_of_command(*arguments: str) -> float:
     """In GB. The child reports its own peak, since the kernel's account of a child includes its parent's."""
     report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
-    command = [sys.executable, "-c", f"{report}; from touchline.dashboard.cli import main; main()", *arguments]
+    command = [*COMMAND[:-1], f"{report}; {COMMAND[-1]}", *arguments]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return int(printed.partition("VmHWM:")[2].split()[0]) * 1024 / 1e9

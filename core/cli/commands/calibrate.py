@@ -78,13 +78,13 @@ def calibrate(
 
 def _write(path: Path, video: "Video", calibration: "Calibration", report: "Report") -> None:
     import cv2
-    import numpy as np
 
     from touchline.core.domain import palette
     from touchline.core.formats.atomic import atomic_path
     from touchline.core.formats.keypoints import keypoints_text
     from touchline.core.pitch.calibrate import keypoints_of
     from touchline.core.pitch.positions import projected_lines
+    from touchline.core.video.pen import Pen
 
     with atomic_path(path) as partial:
         if path.suffix.lower() == ".npz":
@@ -93,10 +93,7 @@ def _write(path: Path, video: "Video", calibration: "Calibration", report: "Repo
             shown = keypoints_of(calibration, report.pitch, (video.width, video.height), report.frame)
             partial.write_text(keypoints_text(shown, report.pitch))
         else:
-            image = video.frame(report.frame).copy()
+            pen = Pen(video.frame(report.frame).copy(), 1)
             for line in projected_lines(calibration, report.pitch, report.frame):
-                # In sixteenths of a pixel, from the centre of the first.
-                pieces = np.stack([line[:-1], line[1:]], axis=1) * 16 - 8
-                pieces = pieces[np.isfinite(pieces).all(axis=(1, 2))].astype(np.int32)
-                cv2.polylines(image, list(pieces), False, palette.rgb(palette.FORECAST), 1, cv2.LINE_AA, shift=4)
-            partial.write_bytes(cv2.imencode(path.suffix, image[..., ::-1])[1].tobytes())
+                pen.line(line, palette.FORECAST, 1)
+            partial.write_bytes(cv2.imencode(path.suffix, pen.image[..., ::-1])[1].tobytes())

@@ -1,6 +1,5 @@
 """`touchline export`."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,9 +12,13 @@ _OVERLAYS = ("boxes", "labels", "trails", "pitch", "lines", "truth")
 
 
 def _seconds(time: str) -> float:
-    if not re.fullmatch(r"(\d{1,5}:){0,2}\d{1,7}(\.\d+)?", time):
-        raise typer.BadParameter("give seconds, or a time such as 12:30.5.")
-    return sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":"))))
+    from touchline.core.domain.clip import parse_clock
+    from touchline.core.domain.errors import TouchlineError
+
+    try:
+        return parse_clock(time)
+    except TouchlineError:
+        raise typer.BadParameter("give seconds, or a time such as 12:30.5.") from None
 
 
 @app.command()
