@@ -59,10 +59,10 @@ class DetectionScores:
         return self.classes[PEOPLE].summary
 
 
-def score_detections(truth: Tracks, prediction: Tracks, labels_referees: bool = True) -> DetectionScores:
+def score_detections(truth: Tracks, prediction: Tracks) -> DetectionScores:
     """One sequence, or any set of pictures numbered as frames."""
     return pooled_detections(
-        [comparison(truth, prediction, Matching.IOU, labels_referees)], len(truth) + len(prediction)
+        [comparison(truth, prediction, Matching.IOU, labels_referees=True)], len(truth) + len(prediction)
     )
 
 

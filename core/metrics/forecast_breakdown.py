@@ -12,7 +12,7 @@ _BANDS = {
 }
 _COLUMNS = {"Sport": "sport", "Team": "team_name", "Role": "role"}
 CONDITIONS = (*_COLUMNS, *_BANDS)
-_CANDIDATES = 600
+_CANDIDATES, _LISTED = 600, 10
 
 
 def group_of(condition: str) -> pl.Expr:
@@ -32,7 +32,7 @@ def breakdown(errors: pl.DataFrame, condition: str) -> pl.DataFrame:
     return rows.sort("group").collect().with_columns(pl.col("group", "model").cast(pl.String))
 
 
-def extreme_windows(errors: pl.DataFrame, worst: bool, apart: dict[str, int], count: int = 10) -> pl.DataFrame:
+def extreme_windows(errors: pl.DataFrame, worst: bool, apart: dict[str, int]) -> pl.DataFrame:
     """One model's windows by their players' mean final miss, each with the `track` that is most extreme in it.
 
     Windows of one clip are at least `apart[clip]` frames from each other, since neighbours show the same moment.
@@ -46,6 +46,6 @@ def extreme_windows(errors: pl.DataFrame, worst: bool, apart: dict[str, int], co
     for index, (clip, frame) in enumerate(places):
         if all(places[other][0] != clip or abs(places[other][1] - frame) >= apart[clip] for other in kept):
             kept.append(index)
-            if len(kept) == count:
+            if len(kept) == _LISTED:
                 break
     return windows[kept]

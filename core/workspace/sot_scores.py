@@ -151,10 +151,9 @@ class Benchmark:
     attributes: dict[str, list[str]]
     scenarios: dict[str, list[str]]
 
-    def overall(self, keys: Iterable[str] | None = None) -> dict[str, Curves]:
+    def overall(self) -> dict[str, Curves]:
         """By tracker, the best first."""
-        keys = list(self.trials if keys is None else keys)
-        means = {tracker: Curves.mean(own[key] for key in keys) for tracker, own in self.curves.items()}
+        means = {tracker: Curves.mean(own[key] for key in self.trials) for tracker, own in self.curves.items()}
         return dict(sorted(means.items(), key=lambda item: -item[1].success.mean()))
 
     def grouped(self, labels: dict[str, list[str]]) -> dict[str, dict[str, tuple[int, Curves]]]:
