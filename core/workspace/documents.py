@@ -47,10 +47,6 @@ class Documents:
     def delete_all(self, owner: str) -> None:
         self._catalogue.execute("DELETE FROM documents WHERE owner = ?", owner)
 
-    def names(self, owner: str, prefix: str = "") -> list[str]:
-        rows = self._catalogue.execute("SELECT name FROM documents WHERE owner = ? ORDER BY rowid", owner)
-        return [row["name"] for row in rows if row["name"].startswith(prefix)]
-
     def revision(self, owner: str, name: str) -> str:
         """Changes with every write, and is empty where there is no document. For cache keys."""
         rows = self._catalogue.execute("SELECT revision FROM documents WHERE owner = ? AND name = ?", owner, name)
