@@ -89,14 +89,16 @@ def _records(path: Path, body: str, separator: str, names: list[str], header_lin
         raise InputError(path, f"the column {min(repeated)!r} appears twice.", header_line)
     reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
     rows, lines = [], []
+    first = next(column for column, name in enumerate(names) if name)
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
             if any(cells[len(names) :]):
                 cause = f"this row has {len(cells)} cells, but the header has {len(names)}."
                 raise InputError(path, cause, header_line + reader.line_num)
-            if any(cells) and [column_key(cell) for cell in cells[:1]] != names[:1]:
-                rows.append(cells + [""] * (len(names) - len(cells)))
+            cells += [""] * (len(names) - len(cells))
+            if any(cells) and column_key(cells[first]) != names[first]:  # joined files repeat their header
+                rows.append(cells)
                 lines.append(header_line + reader.line_num)
     except csv.Error as error:
         raise InputError(path, f"a quotation mark is out of place ({error}).", header_line + reader.line_num) from error

@@ -40,7 +40,8 @@ def read_truth(
 
     `teamtrack` says that it is TeamTrack's although its path does not show it, as with an upload.
     """
-    sequence = path.parent.parent if path.parent.name.lower() == "gt" and path.stem.lower() == "gt" else path
+    folder = path.absolute().parent
+    sequence = folder.parent if folder.name.lower() == "gt" and path.stem.lower() == "gt" else path
     labels = read_tracks(path, labels=True, pitch=pitch, frames=frames)
     if (sequence / "gameinfo.ini").is_file():
         return with_game_info(labels, sequence / "gameinfo.ini")

@@ -116,6 +116,11 @@ def test_records_are_found_under_a_title_in_any_case(tmp_path):
     assert read_records(tmp_path / "a.csv", ["id", "label"]).rows() == [("1", "a;b", 4), ("2", "c", 6)]
 
 
+def test_records_may_start_in_the_second_column(tmp_path):
+    (tmp_path / "a.csv").write_text(",id,label\n,1,a\n,id,label\n,2,b\n")
+    assert read_records(tmp_path / "a.csv", ["id", "label"]).rows() == [("1", "a", 2), ("2", "b", 4)]
+
+
 def test_text_cannot_become_a_formula():
     assert (
         csv_text(pl.DataFrame({"name": ["=1+1", "@a", "Ann"], "x": [-1, 2, 3]})) == "name,x\n'=1+1,-1\n'@a,2\nAnn,3\n"
