@@ -29,7 +29,8 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def pick_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
     """Real clips or simulated ones, never both. The choice is kept in the URL; a link may name one `clip`."""
     asked = st.query_params.pop("clip", "") or st.query_params.get("clips", "")
-    if asked and asked != st.session_state.get(f"{key}-url"):
+    # Streamlit forgets a widget's value once its page is left.
+    if asked and (asked != st.session_state.get(f"{key}-url") or f"{key}-clips" not in st.session_state):
         linked = [clip for clip in clips if clip.id in asked.split(",")]
         simulated = asked == _SIMULATED or any(clip.simulated for clip in linked)
         st.session_state[f"{key}-source"] = "Simulated" if simulated else "Real"
