@@ -66,9 +66,8 @@ def pitch_json(pitch: Pitch) -> Json:
 def layer_json(workspace: Workspace, clip: Clip, layer: Layer, *, first: bool) -> Json:
     run = layer.run
     players = layer.roster if layer.roster is not None else roster(workspace, run) if run else {}
-    name = digest(
-        workspace.root, clip.id, revision(workspace, run) if run else None, layer.key, sorted(players.items())
-    )
+    version = revision(workspace, run) if run else None
+    name = digest(workspace.root, clip.id, clip.sport, version, layer.key, sorted(players.items()))
     data = chunks.LAYERS.put(name, chunks.LayerData(workspace, clip, layer, players))
     dashed = layer.is_truth if layer.dashed is None else layer.dashed
     # Two sources may number the teams differently, so truth under a prediction takes no team's colour.

@@ -8,6 +8,7 @@ from touchline.core.domain.clip import Clip, Origin
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.sport import Sport, View
 from touchline.core.workspace.attachments import attach_result, attach_truth
+from touchline.core.workspace.calibrations import CALIBRATION, remove_calibration
 from touchline.core.workspace.footage import relink, source_problem
 from touchline.core.workspace.library import delete_clip
 from touchline.dashboard.context import workspace
@@ -50,16 +51,22 @@ def _details(clip: Clip) -> None:
     with st.form("clip-details", border=False):
         name = st.text_input("Name", clip.name, max_chars=120).strip()
         with st.container(horizontal=True):
-            sport = st.selectbox("Sport", Sport, list(Sport).index(clip.sport), format_func=str.capitalize)
+            sport = st.selectbox(
+                "Sport", Sport, list(Sport).index(clip.sport), format_func=str.capitalize, disabled=clip.simulated
+            )
             view = st.selectbox("Filmed", View, list(View).index(clip.view), format_func=VIEW_NAMES.__getitem__)
         with st.container(horizontal=True):
             dataset = st.text_input("Dataset", clip.dataset, max_chars=60, disabled=clip.simulated).strip()
             split = st.text_input("Split", clip.split, max_chars=20).strip()
         size = f"{clip.width}×{clip.height}, " if clip.width else ""
         st.caption(plain(f"{size}{clip.frame_count:,} frames at {clip.fps:.4g} a second. {clip.source or 'No video.'}"))
+        if workspace().documents.revision(clip.id, CALIBRATION) and not clip.simulated:
+            st.caption("Another sport has another pitch, so after changing it, calibrate the clip again.")
         if st.form_submit_button("Save", type="primary"):
             changes: dict[str, object] = {"name": name or clip.name, "view": view, "dataset": dataset, "split": split}
-            changes["pitch"] = clip.pitch if sport is clip.sport else Pitch.standard(sport)
+            if sport is not clip.sport:
+                remove_calibration(workspace(), clip.id)
+                changes["pitch"] = Pitch.standard(sport)
             workspace().update_clip(clip.id, **{k: v for k, v in changes.items() if v != getattr(clip, k)})
             st.rerun()
 

@@ -21,6 +21,8 @@ def run(job: JobContext) -> dict[str, Any]:
     else:
         video, marks = clip_video(job.workspace, clip), request.marks.keypoints(clip.pitch)
         calibration, report = calibrate_video(video, clip.pitch, marks, use_lines=request.snap, progress=job.progress)
+    if job.clip.pitch != clip.pitch:  # the user changed the sport or the size meanwhile, and storing would undo that
+        return run(job)
     store_result(job.workspace, clip, calibration, report, request)
     return {"error": report.error}
 
@@ -33,6 +35,8 @@ def _reused(job: JobContext, source_id: str) -> tuple[Calibration, Report]:
         raise TouchlineError(f"{source.name} has no calibration of a fixed camera to reuse.")
     if (clip.width, clip.height) != (source.width, source.height):
         raise TouchlineError(f"{clip.name} and {source.name} differ in size, so they are not from one camera.")
+    if clip.sport is not source.sport:
+        raise TouchlineError(f"{clip.name} shows {clip.sport} and {source.name} {source.sport}, so their lines differ.")
     if record and not record.report.snapped:
         return known, record.report
     marks = {0: keypoints_of(known, source.pitch, (clip.width, clip.height))}
