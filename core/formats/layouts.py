@@ -8,6 +8,7 @@ from pathlib import Path
 from touchline.core.domain.errors import InputError
 from touchline.core.formats.databallpy import TRACKING, is_databallpy
 from touchline.core.formats.naming import Naming, recognise, sequence_name
+from touchline.core.formats.paths import expand_home
 from touchline.core.formats.providers import ProviderFiles, find_provider_files
 from touchline.core.formats.sequence_info import SequenceInfo, read_sequence_info
 from touchline.core.formats.sportslabkit import is_sportslabkit
@@ -54,7 +55,7 @@ class Sequence:
 
 def find_sequences(path: Path) -> list[Sequence]:
     """In name order. A file that the user named is taken for a video unless it is a table of tracks."""
-    path = path.expanduser().absolute()
+    path = expand_home(path).absolute()
     if not path.exists():
         raise InputError(path, "there is no such file or folder.")
     found = list(_walk(path, MAX_DEPTH)) if path.is_dir() else [_named_file(path)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.target import Rules, Target
-from touchline.core.formats.permit import Permit
+from touchline.core.formats.paths import Permit
 from touchline.core.formats.sot_boxes import read_boxes, read_flags
 from touchline.core.formats.text import read_text
 from touchline.core.video.source import image_files

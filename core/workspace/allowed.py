@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from touchline.core.domain.errors import InputError
+from touchline.core.formats.paths import expand_home
 
 _VARIABLE = "TOUCHLINE_ALLOW"
 
 
 def allow_folders(folders: Iterable[Path]) -> None:
     """Kept in the environment, so that the workers hold to the same rule."""
-    os.environ[_VARIABLE] = os.pathsep.join(str(folder.expanduser().resolve()) for folder in folders)
+    os.environ[_VARIABLE] = os.pathsep.join(str(expand_home(folder).resolve()) for folder in folders)
 
 
 def allowed_folders() -> list[Path]:
@@ -24,7 +25,7 @@ def allowed_path(typed: str | Path) -> Path:
     text = str(typed).strip().strip("\"'")
     if not folders:
         raise InputError(text, "no folder of the host is open to the browser. Start Touchline with --allow FOLDER.")
-    path = folders[0] / os.path.expanduser(text)  # noqa: PTH111  Path.expanduser raises on an unknown user.
+    path = folders[0] / expand_home(text)
     if "\0" in text or not any(Path(os.path.realpath(path)).is_relative_to(folder) for folder in folders):
         where = ", ".join(map(str, folders))
         raise InputError(text, f"this is outside the folders open to the browser ({where}). Add it with --allow.")

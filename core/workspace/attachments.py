@@ -11,7 +11,7 @@ from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.tracks import NO_TRACK
 from touchline.core.formats.naming import TEAMTRACK, sequence_name
-from touchline.core.formats.permit import Permit
+from touchline.core.formats.paths import Permit
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import TRACK_SUFFIXES, read_tracks, read_truth, with_ball
 from touchline.core.metrics.mot.files import first_frame_offset

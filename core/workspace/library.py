@@ -18,7 +18,7 @@ from touchline.core.formats import sportslabkit
 from touchline.core.formats.atomic import atomic_path, remove
 from touchline.core.formats.databallpy import read_databallpy
 from touchline.core.formats.layouts import Sequence, find_picked, find_sequences
-from touchline.core.formats.permit import Permit
+from touchline.core.formats.paths import Permit
 from touchline.core.formats.providers import read_provider
 from touchline.core.formats.sot_datasets import is_sot_dataset
 from touchline.core.formats.teamtrack_trajectory import read_trajectories

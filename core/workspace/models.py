@@ -5,6 +5,7 @@ from pathlib import Path
 
 from touchline.core.detection.settings import STARTER
 from touchline.core.domain.errors import InputError, TouchlineError
+from touchline.core.formats.paths import expand_home
 from touchline.core.workspace.store import Workspace
 
 STARTER_NAME = "starter"
@@ -45,7 +46,7 @@ def is_official_name(model: str) -> bool:
 
 def detector_path(workspace: Workspace, model: str) -> Path:
     """The file behind a name in the list, a path, or an official name, which is downloaded the first time."""
-    known, path = detectors(workspace), Path(model).expanduser()
+    known, path = detectors(workspace), expand_home(model)
     if model in known:
         return known[model]
     if path.is_file():

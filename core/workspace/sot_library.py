@@ -13,7 +13,7 @@ from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.sport import View
 from touchline.core.domain.target import TARGET_TRACK, followed_tracks
 from touchline.core.domain.visibility import ATTRIBUTES
-from touchline.core.formats.permit import Permit
+from touchline.core.formats.paths import Permit
 from touchline.core.formats.sot_attributes import read_attributes
 from touchline.core.formats.sot_datasets import SotSequence, read_sot_dataset
 from touchline.core.formats.sot_results import find_results, pair_by_name, read_sequence_result

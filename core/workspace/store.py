@@ -11,6 +11,7 @@ from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.errors import InputError, NotFoundError
 from touchline.core.domain.tracks import Tracks
 from touchline.core.formats.atomic import atomic_path, remove
+from touchline.core.formats.paths import expand_home
 from touchline.core.workspace.catalogue import Catalogue
 from touchline.core.workspace.documents import Documents
 from touchline.core.workspace.jobs import Jobs
@@ -20,7 +21,7 @@ class Workspace:
     """Files are written before the rows that name them, so a crash never leaves a row without its file."""
 
     def __init__(self, root: Path | str | None = None) -> None:
-        self.root = Path(root or os.environ.get("TOUCHLINE_WORKSPACE") or "~/.touchline").expanduser().resolve()
+        self.root = expand_home(root or os.environ.get("TOUCHLINE_WORKSPACE") or "~/.touchline").resolve()
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
