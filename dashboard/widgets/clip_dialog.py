@@ -64,7 +64,7 @@ def _details(clip: Clip) -> None:
             st.caption("Another sport has another pitch, so after changing it, calibrate the clip again.")
         if st.form_submit_button("Save", type="primary"):
             changes: dict[str, object] = {"name": name or clip.name, "view": view, "dataset": dataset, "split": split}
-            if sport is not clip.sport:
+            if sport != clip.sport:
                 remove_calibration(workspace(), clip.id)
                 changes["pitch"] = Pitch.standard(sport)
             workspace().update_clip(clip.id, **{k: v for k, v in changes.items() if v != getattr(clip, k)})

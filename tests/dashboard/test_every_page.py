@@ -99,8 +99,8 @@ def test_a_link_to_one_clips_errors_works_a_second_time(filmed, open_page):
 
 
 @pytest.mark.parametrize("sport", [Sport.SOCCER, Sport.HANDBALL])
-def test_another_sport_ends_the_calibration(workspace, filmed, open_page, sport):
-    clip = filmed("Drill")
+def test_only_another_sport_ends_the_calibration_and_the_pitch_size(workspace, filmed, open_page, sport):
+    clip = workspace.update_clip(filmed("Drill").id, pitch=Pitch(sport=Sport.SOCCER, length=60, width=40))
     save_calibration(workspace, clip.id, TO_PIXELS)
     app = open_page("library")
     app.button(f"edit-{clip.id}").click().run()
@@ -108,7 +108,7 @@ def test_another_sport_ends_the_calibration(workspace, filmed, open_page, sport)
     next(button for button in app.button if button.label == "Save").click()
     # Without a browser the whole page reruns, so the dialog has to be opened again.
     app.button(f"edit-{clip.id}").click().run()
-    assert workspace.clip(clip.id).sport is sport
+    assert workspace.clip(clip.id).pitch == (clip.pitch if sport is clip.sport else Pitch.standard(sport))
     assert (load_calibration(workspace, clip.id) is not None) == (sport is clip.sport)
 
 
