@@ -12,11 +12,12 @@ from touchline.core.metrics.detection import RECALLS, Precision
 from touchline.core.metrics.mot import Outcome
 from touchline.core.metrics.mot.tally import ALPHAS
 from touchline.dashboard.charts.theme import label, series_colour, styled
+from touchline.dashboard.wording import OUTCOME_NAMES
 
 # Cool and muted, so that no identity can be taken for the colour of an error.
 _IDENTITIES = ("#6FA8DC", "#9AD0C2", "#8E92DB", "#B9D3EC", "#4DB6AC", "#C3BDE8", "#8FA3B5", "#6DC3E0")
 _INK = "#16231F"
-_NAMES = {Outcome.SWITCH: "ID switch", Outcome.MISS: "Missed", Outcome.FALSE: "False box"}
+_ERRORS = (Outcome.SWITCH, Outcome.MISS, Outcome.FALSE)
 _ROW_PIXELS = 21
 _PANORAMA = 2.2
 
@@ -72,7 +73,7 @@ def identity_timeline(
             ),
             bars(
                 missed,
-                name=_NAMES[Outcome.MISS],
+                name=OUTCOME_NAMES[Outcome.MISS],
                 marker_color=palette.OUTCOMES[Outcome.MISS],
                 width=0.4,
                 hovertemplate="Missed from %{base:.1f} s<extra></extra>",
@@ -81,7 +82,7 @@ def identity_timeline(
                 x=switches["frame"].to_numpy() / fps,
                 y=switches["row"].to_numpy(),
                 customdata=switches.select("track", "frame", "before_id", "partner").to_numpy(),
-                name=_NAMES[Outcome.SWITCH],
+                name=OUTCOME_NAMES[Outcome.SWITCH],
                 mode="markers",
                 marker={"symbol": "diamond", "size": 10, "color": palette.OUTCOMES[Outcome.SWITCH]},
                 marker_line={"color": "white", "width": 1},
@@ -99,13 +100,13 @@ def identity_timeline(
 def error_map(moments: pl.DataFrame, clip: Clip, picture: str | None) -> go.Figure:
     """Where each episode begins, over a picture of the clip. A click gives its number."""
     figure = go.Figure()
-    for outcome in reversed(_NAMES):
+    for outcome in reversed(_ERRORS):
         part = moments.filter(outcome=outcome.value)
         figure.add_scatter(
             x=(part["left"] + part["width"] / 2).to_numpy(),
             y=(part["top"] + part["height"] / 2).to_numpy(),
             customdata=part.select("episode", "boxes", pl.col("frame") / clip.fps).to_numpy(),
-            name=_NAMES[outcome],
+            name=OUTCOME_NAMES[outcome],
             mode="markers",
             marker={
                 "symbol": "diamond" if outcome is Outcome.SWITCH else "circle",
@@ -115,7 +116,7 @@ def error_map(moments: pl.DataFrame, clip: Clip, picture: str | None) -> go.Figu
                 "line": {"color": "rgba(0,0,0,0.6)", "width": 0.7},
             },
             unselected_marker_opacity=0.9,
-            hovertemplate=f"{_NAMES[outcome]} at %{{customdata[2]:.1f}} s<extra></extra>",
+            hovertemplate=f"{OUTCOME_NAMES[outcome]} at %{{customdata[2]:.1f}} s<extra></extra>",
         )
     width, height = clip.width or 1, clip.height or 1
     # Play fills a thin band in the middle of a panorama, so the chart shows only the part with errors.

@@ -4,7 +4,7 @@
 
 Play an error, and step through a list with P and N:
 
-    step = {"previous": -1, "next": 1}.get(player_state("errors").action, 0)
+    step = player_state("errors").step
     layers = [Layer(run, colour="outcome", outcomes=table, key=f"{revision}-{matching}"), ...]
     show_player(workspace, clip, layers, key="errors", cue=Cue.replay(moment, clip.fps), actions=STEPS)
 

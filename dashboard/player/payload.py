@@ -18,13 +18,13 @@ from touchline.core.workspace.views import revision
 from touchline.dashboard.player import chunks
 from touchline.dashboard.player.spec import Cue, Curve, Layer, Marker, Shape
 from touchline.dashboard.player.urls import PREFIX, footage_url
+from touchline.dashboard.wording import OUTCOME_NAMES
 
 Json = dict[str, Any]
 
 _CURVE_BUCKETS = 1000
 _MAX_MARKERS = 3000
 _STRAIGHT_METRES = 1.5
-_OUTCOME_LABELS = {"match": "Correct", "miss": "Missed", "false": "False box", "switch": "ID switch"}
 PALETTE = {
     "noTeam": palette.NO_TEAM,
     "referee": palette.REFEREE,
@@ -33,7 +33,7 @@ PALETTE = {
     "surface": palette.PITCH_SURFACE,
     "lines": palette.PITCH_LINES,
     "outcomes": [
-        {"colour": colour, "label": _OUTCOME_LABELS.get(name, "Not scored"), "error": name not in ("match", "ignored")}
+        {"colour": colour, "label": OUTCOME_NAMES.get(name, "Not scored"), "error": name not in ("match", "ignored")}
         for name, colour in palette.OUTCOMES.items()
     ],
 }
@@ -143,9 +143,8 @@ def curve_json(curve: Curve) -> Json:
 
 
 def cue_json(cue: Cue) -> Json:
-    zoom = bool(cue.zoom) if np.ndim(cue.zoom) == 0 else numbers(cue.zoom)
     places = {name: integers(getattr(cue, name)) for name in ("frame", "track", "layer", "other", "loop")}
-    return places | {"play": bool(cue.play), "zoom": zoom}
+    return places | {"play": bool(cue.play), "zoom": bool(cue.zoom)}
 
 
 def numbers(values: Any, decimals: int = 2) -> Any:
@@ -161,7 +160,7 @@ def integers(values: Any) -> Any:
 def _subdivided(shape: Shape) -> np.ndarray:
     """A lens bends straight lines. Every side gets as many pieces, so that a travelling dot keeps its pace."""
     points = np.asarray(shape.points, float).reshape(-1, 2)
-    if shape.form == "points" or len(points) < 2:
+    if len(points) < 2:
         return points
     if shape.form == "polygon":
         points = np.vstack([points, points[:1]])

@@ -62,8 +62,8 @@ class Cue:
     play: bool = False
     loop: tuple[int, int] | None = None
     """Frames from the first up to but excluding the second, repeated until the viewer leaves them."""
-    zoom: bool | Box = False
-    """True zooms in on `track` and follows it; a box zooms in on that place."""
+    zoom: bool = False
+    """Zoom in on `track`, and follow it."""
 
     @classmethod
     def replay(cls, moment: Moment, fps: float, *, layer: int = 0, other: int | None = None) -> Self:
@@ -79,11 +79,11 @@ class Shape:
 
     points: np.ndarray
     """Rows of x, y. NaN breaks a line."""
-    form: Literal["line", "polygon", "points"] = "line"
+    form: Literal["line", "polygon"] = "line"
     space: Literal["pitch", "image"] = "pitch"
     colour: str = palette.FORECAST
     width: float = 2.0
-    """Of the line, or the radius of the points, in screen pixels."""
+    """In screen pixels."""
     opacity: float = 1.0
     """A polygon is filled at this opacity."""
     dashed: bool = False
@@ -154,6 +154,11 @@ class PlayerState:
     """A second track of that layer, chosen with Shift and a click."""
     action: str | None = None
     """The name of the `Action` that caused this rerun. None again on the next."""
+
+    @property
+    def step(self) -> int:
+        """How far `STEPS` ask to move through a list: -1, 1, or else 0."""
+        return {"previous": -1, "next": 1}.get(self.action or "", 0)
 
 
 @dataclass(frozen=True)

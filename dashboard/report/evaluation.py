@@ -19,6 +19,7 @@ from touchline.core.workspace.scores import RunScore
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks
 from touchline.dashboard.report.document import making, render, still
+from touchline.dashboard.wording import OUTCOME_NAMES
 
 _COLUMNS = {
     **{name: name for name in ("HOTA", "DetA", "AssA", "MOTA", "IDF1")},
@@ -28,7 +29,7 @@ _COLUMNS = {
     "GT_Dets": "True boxes",
 }
 _STILLS = 6
-_TITLES = {Outcome.SWITCH: "ID switch", Outcome.MISS: "Missed", Outcome.FALSE: "False box"}
+_ERRORS = (Outcome.SWITCH, Outcome.MISS, Outcome.FALSE)
 
 
 def evaluation_report(
@@ -72,7 +73,7 @@ def _entry(workspace: Workspace, entry: leaderboard.Entry, clips: Sequence[Clip]
     scores = {score.run.id: score for score in entry.scores}
     breakdowns = {title: leaderboard.breakdown(entry.scores, by) for by, title in leaderboard.BREAKDOWNS.items()}
     worst = leaderboard.worst_moments(leaderboard.errors_of(entry.scores))
-    by_outcome = [worst.filter(pl.col("outcome") == outcome.value).head(_STILLS).to_dicts() for outcome in _TITLES]
+    by_outcome = [worst.filter(pl.col("outcome") == outcome.value).head(_STILLS).to_dicts() for outcome in _ERRORS]
     in_turn = [error for errors in zip_longest(*by_outcome) for error in errors if error]
     return {
         "name": entry.name,
@@ -102,7 +103,7 @@ def _failure(workspace: Workspace, score: RunScore, error: dict[str, Any]) -> di
     }
     switch = f"{error['before_id']} became {error['partner']}. {error['cause']}"
     return {
-        "title": _TITLES[outcome],
+        "title": OUTCOME_NAMES[outcome],
         "colour": colour,
         "detail": switch if outcome is Outcome.SWITCH else f"For {(error['stop'] - frame) / clip.fps:.1f} s",
         "clip": clip,

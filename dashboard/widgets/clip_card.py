@@ -14,6 +14,7 @@ from touchline.dashboard.context import workspace
 from touchline.dashboard.player import thumbnail_url
 from touchline.dashboard.widgets.clip_dialog import clip_dialog, delete_dialog
 from touchline.dashboard.widgets.page import open_moment, plain
+from touchline.dashboard.wording import counted
 
 selection_key = "library-selection"
 
@@ -37,7 +38,7 @@ def clip_card(clip: Clip, runs: Sequence[Run]) -> None:
             ":red-badge[Video missing]": missing,
             ":gray-badge[No video]": not clip.source,
             ":green-badge[Labelled]": clip.width and (Origin.TRUTH in origins or Origin.TARGET in origins),
-            f":blue-badge[{tracked} run{'s' * (tracked != 1)}]": tracked,
+            f":blue-badge[{counted(tracked, 'run')}]": tracked,
         }
         st.markdown(" ".join(badge for badge, shown in badges.items() if shown) or ":gray-badge[Not tracked yet]")
         st.space("stretch")

@@ -20,7 +20,8 @@ from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.clickable import Card, Column, Row, card_list, click_table
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import plain
-from touchline.dashboard.widgets.workbench import LIST_HEIGHT, counted, wait_for
+from touchline.dashboard.widgets.workbench import LIST_HEIGHT, wait_for
+from touchline.dashboard.wording import counted
 
 GROUPINGS = {
     "Clip": lambda clip: clip.title,
@@ -165,7 +166,7 @@ def show_examples(clips: Sequence[Labelled]) -> None:
     if not listing.examples:
         st.caption("There is nothing to show for this figure yet.")
         return
-    step = {"previous": -1, "next": 1}.get(player_state(_PLAYER).action or "", 0)
+    step = player_state(_PLAYER).step
     asked = st.session_state.get("datasets-example")
     place = ((asked or 0) + step) % len(listing.examples)
     if step:

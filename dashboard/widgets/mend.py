@@ -21,6 +21,7 @@ from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Action, Cue, Marker, PlayerState, crop_url, cue_player, player_state
 from touchline.dashboard.widgets.files import download_name
 from touchline.dashboard.widgets.page import plain
+from touchline.dashboard.wording import counted
 
 _NO_TEAM = -1
 _LOOKS = "display: grid; grid: auto-flow / 28px 100px 100px; gap: 4px; place-items: center; font-size: 13px"
@@ -39,8 +40,8 @@ class Mending:
         state = player_state(self.player)
         if state.action in ("undo", "redo"):
             self._travel(state.action)
-        elif state.action in ("previous", "next"):
-            self._step(1 if state.action == "next" else -1)
+        elif state.step:
+            self._step(state.step)
         elif state.action in ("keep", "swap") and (review := self._under_review(state)):
             index, doubt = review
             verdict = Mender.keep if state.action == "keep" else Mender.swap
@@ -154,7 +155,7 @@ class Mending:
             st.toast(f"Carried over {carried} of {count}. Edits whose players are not in this run are left out.")
 
         note = f"From the run {plain(source.name)}. An edit does nothing where this run is already right."
-        label = f"Carry over {count} earlier edit{'s' * (count > 1)}"
+        label = f"Carry over {counted(count, 'earlier edit')}"
         st.button(label, help=note, icon=":material/move_down:", width="stretch", on_click=carry)
 
     def _show_queue(self, state: PlayerState) -> None:
@@ -221,7 +222,7 @@ class Mending:
     def _show_result(self) -> None:
         space, run = workspace(), self.run
         count = len(edits.history(space, run).edits)
-        with st.popover(f"Export ({count} edit{'s' * (count != 1)})", icon=":material/verified:", width="stretch"):
+        with st.popover(f"Export ({counted(count, 'edit')})", icon=":material/verified:", width="stretch"):
             st.download_button(
                 "Download as ground truth",
                 lambda: mot_text(mending.as_labels(space, run).people(), labels=True),

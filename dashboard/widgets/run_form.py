@@ -8,7 +8,6 @@ from touchline.core.detection.settings import DetectSettings
 from touchline.core.domain.clip import Clip
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.tracking.registry import TRACKERS, tracker_title
-from touchline.core.workspace.jobs import Job
 from touchline.core.workspace.models import STARTER_NAME, detectors, is_official_name
 from touchline.core.workspace.tracking import TrackSettings, submit_tracking
 from touchline.dashboard.context import workspace
@@ -21,19 +20,19 @@ _MODEL_TITLES = {STARTER_NAME: "Starter", _BY_PATH: "A file on the host…", _BY
 _SCALES = (None, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 
 
-def run_controls(clips: Sequence[Clip], key: str = "run") -> list[Job]:
+def run_controls(clips: Sequence[Clip]) -> None:
     """Queues a job for each clip when pressed, and reruns the page so that its job list shows them."""
     with st.container(horizontal=True, width="content", vertical_alignment="center"):
         button = st.empty()
-        with st.popover("Advanced", icon=":material/tune:", key=f"{key}-advanced"), st.container(width=420):
-            start, stop = _time_range(key)
-            settings = _settings(key)
+        with st.popover("Advanced", icon=":material/tune:", key="run-advanced"), st.container(width=420):
+            start, stop = _time_range()
+            settings = _settings()
         label = "Track players" if len(clips) <= 1 else f"Track {len(clips)} clips"
         pressed = button.button(
             label,
             type="primary",
             icon=":material/my_location:",
-            key=f"{key}-track",
+            key="run-track",
             disabled=not clips or settings is None,
             help="Choose a model under Advanced." if settings is None else None,
         )
@@ -48,35 +47,34 @@ def run_controls(clips: Sequence[Clip], key: str = "run") -> list[Job]:
         st.error(plain(problem))
     if jobs and not problems:
         st.rerun()
-    return jobs
 
 
-def _time_range(key: str) -> tuple[float, float | None]:
+def _time_range() -> tuple[float, float | None]:
     first, last = st.columns(2)
     shared = {"min_value": 0.0, "max_value": 86_400.0, "step": 1.0, "format": "%g"}
-    start = first.number_input("From second", value=0.0, key=f"{key}-start", **shared)  # type: ignore[call-overload]
-    stop = last.number_input("To second", value=None, placeholder="The end", key=f"{key}-stop", **shared)  # type: ignore[call-overload]
+    start = first.number_input("From second", value=0.0, key="run-start", **shared)  # type: ignore[call-overload]
+    stop = last.number_input("To second", value=None, placeholder="The end", key="run-stop", **shared)  # type: ignore[call-overload]
     return start, stop
 
 
-def _settings(key: str) -> TrackSettings | None:
+def _settings() -> TrackSettings | None:
     tracker = st.segmented_control(
         "Tracker",
         TRACKERS,
         default=TrackSettings().tracker,
         format_func=tracker_title,
         required=True,
-        key=f"{key}-tracker",
+        key="run-tracker",
         help="The team tracker keeps identities, tells the teams apart and follows the ball. ByteTrack and BoT-SORT "
         "are the general baselines. Detections are kept, so trying another tracker takes seconds.",
     )
-    model = _model(key)
+    model = _model()
     left, right = st.columns(2)
     scale = left.selectbox(
         "Detection scale",
         _SCALES,
         format_func=lambda scale: "By players' size" if scale is None else f"{scale:.0%}",
-        key=f"{key}-scale",
+        key="run-scale",
         help="The size at which the detector sees the video. Larger finds smaller people, and takes longer.",
     )
     min_score = right.number_input(
@@ -85,37 +83,37 @@ def _settings(key: str) -> TrackSettings | None:
         0.95,
         DetectSettings().min_score,
         0.05,
-        key=f"{key}-score",
+        key="run-score",
         help="Weaker detections are dropped. The trackers use weak ones to hold on to half-hidden players.",
     )
     every_frame = st.toggle(
         "Scan all of every frame",
-        key=f"{key}-every-frame",
+        key="run-every-frame",
         help="Otherwise the whole picture is scanned a few times a second, and in between only the places where "
         "people were. Several times slower.",
     )
     augment = st.toggle(
         "Test-time augmentation",
-        key=f"{key}-augment",
+        key="run-augment",
         help="Also detects in the mirror image and averages the two. Twice as slow.",
     )
     detection = DetectSettings(scale=scale, every_frame=every_frame, augment=augment, min_score=min_score)
     return TrackSettings(tracker=tracker, model=model, detection=detection) if model else None
 
 
-def _model(key: str) -> str | None:
+def _model() -> str | None:
     chosen = st.selectbox(
         "Detector",
         [*detectors(workspace()), _BY_PATH, _BY_NAME],
         format_func=lambda name: _MODEL_TITLES.get(name, name),
-        key=f"{key}-model",
+        key="run-model",
         help="Any Ultralytics YOLO detector with a class named person or player. Fine-tuned ones are listed here.",
     )
     if chosen == _BY_PATH:
-        path = path_field("Model file (.pt or .safetensors)", f"{key}-model-path")
+        path = path_field("Model file (.pt or .safetensors)", "run-model-path")
         return str(path) if path else None
     if chosen == _BY_NAME:
-        name = st.text_input("Name", placeholder="yolo11s", key=f"{key}-model-name").strip().removesuffix(".pt")
+        name = st.text_input("Name", placeholder="yolo11s", key="run-model-name").strip().removesuffix(".pt")
         st.caption("It is downloaded once, from Ultralytics' releases on GitHub.")
         if name and not is_official_name(name):
             st.error("Official names look like yolo11s or yolo26n.")

@@ -22,10 +22,6 @@ _STICKY = """<style>
 </style>"""
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def pick_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
     """Real clips or simulated ones, never both. The choice is kept in the URL; a link may name one `clip`."""
     asked = st.query_params.pop("clip", "") or st.query_params.get("clips", "")

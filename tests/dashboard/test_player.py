@@ -88,7 +88,7 @@ def test_numpy_values_and_gaps_become_plain_json(workspace, clip):
     values = np.zeros(100_000, np.float32)
     values[[7, 54_321]] = np.nan, 9
     sent = [
-        payload.cue_json(Cue(one, one, loop=(one, one), zoom=tuple(np.ones(4, np.float32)))),
+        payload.cue_json(Cue(one, one, loop=(one, one), zoom=np.True_)),
         payload.shapes_json(workspace, clip, [Shape(np.array([(0, np.nan)]), frames=(one, one), track=one)]),
         curve := payload.curve_json(Curve("Height", {"Ball": values}, markers=[Marker(one, stop=one)])),
     ]

@@ -1,8 +1,7 @@
-// Moves a view of the video: after one player, onto a box, or after the play as a whole.
+// Moves a view of the video: after one player, or after the play as a whole.
 
 // Screen pixels for each of the source's: any closer shows nothing more.
 const CLOSEST = 2.5;
-const BOX_SURROUND = 3.5;
 const PLAY_SURROUND = 1.25;
 const LOST_SECONDS = 2;
 
@@ -33,12 +32,6 @@ export class Camera {
     this.#sent ||= share > 0;
   }
 
-  showBox(box) {
-    this.#pending = { box };
-    this.#followsPlayer = this.followsPlay = false;
-    this.#sent = true;
-  }
-
   /** Nobody is selected any more: undo the zoom that selecting brought. */
   release() {
     if (this.#zoomedByClick) this.view.reset();
@@ -67,18 +60,9 @@ export class Camera {
     // While playing the camera eases after its goal, so that a jittering box does not shake the picture.
     const ease = (perSecond) =>
       !clock.playing || frames > clock.fps / 2 ? 1 : Math.min(1, (perSecond * frames) / clock.fps);
-    if (this.#pending?.box) this.#ontoBox(this.#pending.box);
-    else if (this.#followsPlayer && layers.includes(selection?.layer)) this.#afterPlayer(clock, selection, ease(5));
+    if (this.#followsPlayer && layers.includes(selection?.layer)) this.#afterPlayer(clock, selection, ease(5));
     else if (this.followsPlay) this.#afterPlay(clock, layers, ease(1.2));
     this.view.settle();
-  }
-
-  #ontoBox([left, top, width, height]) {
-    const { view } = this;
-    const scale = Math.min(view.surface.width / width, view.surface.height / height) / BOX_SURROUND;
-    view.zoom = Math.min(scale, CLOSEST) / view.fit;
-    view.centre = centre({ left, top, width, height });
-    this.#pending = null;
   }
 
   #afterPlayer(clock, { layer, track }, ease) {

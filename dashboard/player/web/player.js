@@ -283,8 +283,7 @@ class Player {
     clock.pause();
     clock.loop = loop && [clamp(loop[0], 0, clock.frameCount - 1), clamp(loop[1], 1, clock.frameCount)];
     this.selection = track !== null && this.layers[layer] ? { layer: this.layers[layer], track, other } : null;
-    if (Array.isArray(zoom)) stage.camera.showBox(zoom);
-    else if (this.selection) stage.camera.follow(zoom ? REPLAYED_SHARE : 0, !zoom);
+    if (this.selection) stage.camera.follow(zoom ? REPLAYED_SHARE : 0, !zoom);
     else stage.camera.release();
     clock.seek(frame);
     this.root.dataset.cueFrame = clock.target;

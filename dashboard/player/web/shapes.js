@@ -12,20 +12,16 @@ export function drawShape(context, view, shape, points, position = 0, fade = 1) 
   };
   context.fillStyle = shape.colour;
   context.globalAlpha = shape.opacity * fade;
-  if (shape.form === "points") {
-    for (const [x, y] of points) if (x !== null) dot(x, y, shape.width);
-  } else {
-    trace(context, view, points);
-    if (shape.form === "polygon") {
-      context.closePath();
-      context.fill();
-    }
-    context.setLineDash(shape.dashed ? [5, 4] : []);
-    context.strokeStyle = shape.colour;
-    context.lineWidth = shape.width;
-    if (shape.width) context.stroke();
-    context.setLineDash([]);
+  trace(context, view, points);
+  if (shape.form === "polygon") {
+    context.closePath();
+    context.fill();
   }
+  context.setLineDash(shape.dashed ? [5, 4] : []);
+  context.strokeStyle = shape.colour;
+  context.lineWidth = shape.width;
+  if (shape.width) context.stroke();
+  context.setLineDash([]);
   if (shape.travel && points.length && position >= shape.travel[0]) {
     const [first, last] = shape.travel;
     const along = clamp((position - first) / Math.max(1, last - first), 0, 1) * (points.length - 1);

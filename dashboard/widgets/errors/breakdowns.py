@@ -14,7 +14,7 @@ from touchline.dashboard.widgets.clickable import Column, Row, click_table
 from touchline.dashboard.widgets.errors.columns import COUNTED, change_columns, column_of, columns, outcome_behind
 from touchline.dashboard.widgets.errors.focus import CAUSE, FIXED, INTRODUCED, Focus, Study, look_at
 from touchline.dashboard.widgets.page import plain
-from touchline.dashboard.widgets.workbench import counted
+from touchline.dashboard.wording import counted
 
 _COLUMNS = ("GT_Dets", "HOTA", "MOTA", "IDF1", "IDSW", "FN", "FP")
 _DIFFICULTY, _DEGRADED = "Difficulty", "Degraded video"

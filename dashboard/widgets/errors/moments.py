@@ -20,7 +20,8 @@ from touchline.dashboard.widgets.errors.columns import OUTCOME_TITLES
 from touchline.dashboard.widgets.errors.focus import Focus, Selection, Study, adjust, selection
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import moment_link, plain
-from touchline.dashboard.widgets.workbench import LIST_HEIGHT, counted
+from touchline.dashboard.widgets.workbench import LIST_HEIGHT
+from touchline.dashboard.wording import counted
 
 _PLAYER = "errors-player"
 _PAGE = 30
@@ -43,7 +44,7 @@ def show_moments(study: Study) -> None:
         return
 
     place = _place(moments, focus.moment)
-    if step := {"previous": -1, "next": 1}.get(player_state(_PLAYER).action or ""):
+    if step := player_state(_PLAYER).step:
         place = ((place or 0) + step) % moments.height
         adjust(moment=_key(moments.row(place, named=True)))
     episode = moments.row(place or 0, named=True)

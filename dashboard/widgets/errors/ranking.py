@@ -14,7 +14,7 @@ from touchline.dashboard.widgets.errors.columns import columns, outcome_behind
 from touchline.dashboard.widgets.errors.focus import Focus, Study, look_at
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import plain
-from touchline.dashboard.widgets.workbench import counted
+from touchline.dashboard.wording import counted
 
 _COLUMNS = ("HOTA", "DetA", "AssA", "MOTA", "IDF1", "IDSW", "FN", "FP")
 _NOTES_IN_SIGHT = 2
