@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from touchline.core.bench.clips import LabelledClip, labelled_clips
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results, Row, not_measured, timed
 from touchline.core.bench.stock_peer import stock_tracking
 from touchline.core.detection.detector import load_detector
 from touchline.core.domain.progress import Progress, portion
@@ -19,14 +19,12 @@ from touchline.core.workspace.models import model_cache
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.tracking import TrackSettings, track_clip
 
-_Row = dict[str, float | int | str | None]
-
 
 def beside_peer(data: Path | None, peer_frames: int | None, progress: Progress) -> list[Results]:
     """With `peer_frames`, the peer is timed on only that many frames, and so gets no score."""
     title = "Tracking beside Ultralytics' track mode"
     if not (clips := labelled_clips(data)):
-        return [Results(title, {}, ("Not measured: it needs labelled sequences under clips/ in the data folder.",))]
+        return [not_measured(title, "labelled sequences under clips/")]
     speeds, stages = {}, {}
     with TemporaryDirectory() as scratch:
         workspace = Workspace(Path(scratch) / "workspace")
@@ -62,12 +60,12 @@ def _as_video(clip: LabelledClip, scratch: Path) -> LabelledClip:
     return replace(clip, video=open_video(path))
 
 
-def _ours(workspace: Workspace, labelled: LabelledClip, progress: Progress) -> tuple[float, float, _Row]:
+def _ours(workspace: Workspace, labelled: LabelledClip, progress: Progress) -> tuple[float, float, Row]:
     clip = add_video(workspace, labelled.video, name=labelled.name, pitch=labelled.pitch, view=labelled.view)
     if labelled.keypoints:
         save_calibration(workspace, clip.id, calibrate(labelled.video, labelled.pitch, labelled.keypoints))
     track_clip(workspace, clip, TrackSettings(stop=2))
     meter = Meter()
     run, seconds = timed(lambda: track_clip(workspace, clip, progress=progress, meter=meter))
-    stages: _Row = {stage: 1000 * spent / clip.frame_count for stage, spent in meter.seconds.items()}
+    stages: Row = {stage: 1000 * spent / clip.frame_count for stage, spent in meter.seconds.items()}
     return clip.frame_count / seconds, labelled.score(workspace.stored_tracks(run.id))["HOTA"], stages

@@ -18,7 +18,7 @@ from touchline.core.activity.recognizer import Recognizer
 from touchline.core.activity.simulated import simulate_examples
 from touchline.core.activity.sources import cut_set, open_dataset, open_play
 from touchline.core.bench.command import touchline
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results, Row, not_measured, timed
 from touchline.core.domain.actions import Action, Architecture
 from touchline.core.domain.progress import Progress, portion
 from touchline.core.domain.sport import Sport
@@ -31,14 +31,13 @@ REAL_CLASSES = (Action.PASS, Action.HIGH_PASS, Action.OUT, Action.HEADER, Action
 TOLERANCE_SECONDS = 0.6
 _MODELS = (Architecture.POSITIONS, Architecture.REFERENCE)
 _TEST_MATCHES = 20
-Row = dict[str, float | int | str | None]
 
 
 def run(data: Path | None, progress: Progress) -> list[Results]:
     real = data / "gar" / "real_6min" if data else None
     tables = [simulated(portion(progress, 0, 0.5)), speed(portion(progress, 0.5, 1))]
     if real is None or not real.is_dir():
-        return [*tables, Results("Real windows", {}, ("Not measured: it needs gar/real_6min in the data folder.",))]
+        return [*tables, not_measured("Real windows", "gar/real_6min")]
     return [*tables, real_windows(real), real_moments(real)]
 
 

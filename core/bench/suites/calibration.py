@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from touchline.core.bench.command import touchline
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results, not_measured, timed
 from touchline.core.domain.calibration import Calibration, Keypoints
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.progress import Progress
@@ -34,7 +34,10 @@ Rows = dict[str, dict[str, Any]]
 
 
 def run(data: Path | None, progress: Progress) -> list[Results]:
-    tables = _real(data / "clips", progress) if data else []
+    if data and (data / "clips" / "keypoints" / "soccer_top_check.json").is_file():
+        tables = _real(data / "clips", progress)
+    else:
+        tables = [not_measured("Real clips", "clips/teamtrack-mot and clips/keypoints")]
     with TemporaryDirectory() as name:
         progress(0.4, "Simulated clips")
         rows = {f"{sport}, {view}": _simulated(Path(name), sport, view) for sport in Sport for view in View}

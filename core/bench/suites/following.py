@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from touchline.core.bench.command import touchline
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results, not_measured, timed
 from touchline.core.domain.progress import Progress, portion
 from touchline.core.domain.sport import Sport, View
 from touchline.core.following.benchmark import score_folder
@@ -23,7 +23,7 @@ from touchline.core.video.source import open_video
 def run(data: Path | None, progress: Progress) -> list[Results]:
     speeds = [scoring_speed(), fast_speed()]
     if data is None or not (folder := data / "sot" / "sequences").is_dir():
-        return [*speeds, Results("Following on OTB", {}, ("Not measured: it needs sot/sequences in the data folder.",))]
+        return [*speeds, not_measured("Following on OTB", "sot/sequences")]
     return [*speeds, on_sequences(folder, portion(progress, 0.3, 1))]
 
 

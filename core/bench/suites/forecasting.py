@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from touchline.core.bench.command import touchline
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results, not_measured, timed
 from touchline.core.domain.progress import Progress, portion
 from touchline.core.domain.sport import Sport
 from touchline.core.forecasting.benchmark import score_files
@@ -23,8 +23,11 @@ UNSEEN_SEED = 1_000
 
 def run(data: Path | None, progress: Progress) -> list[Results]:
     tables = []
-    for index, (title, folder) in enumerate(REAL.items() if data else ()):
-        result = score_files(Path(data or "", folder), MODELS, progress=portion(progress, index / 4, (index + 1) / 4))
+    for index, (title, folder) in enumerate(REAL.items()):
+        if data is None or not (data / folder).is_dir():
+            tables.append(not_measured(title, folder))
+            continue
+        result = score_files(data / folder, MODELS, progress=portion(progress, index / 4, (index + 1) / 4))
         tables.append(Results(f"{title}, metres", result["models"], (f"{result['forecasts']:,} forecasts.",)))
     progress(0.5, "Simulated courts")
     tables += [

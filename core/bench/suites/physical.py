@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.ndimage import minimum_filter1d
 
-from touchline.core.bench.results import Results
+from touchline.core.bench.results import Results, Row
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.progress import Progress, portion
 from touchline.core.domain.sport import Kind, Sport, View
@@ -25,7 +25,7 @@ _CLIPS = [(sport, view) for sport in Sport for view in (View.SIDE, View.TOP)]
 
 
 def run(data: Path | None, progress: Progress) -> list[Results]:
-    rows: dict[str, dict[str, float | int | str | None]] = {}
+    rows: dict[str, Row] = {}
     with TemporaryDirectory() as folder:
         workspace = Workspace(folder)
         for done, (sport, view) in enumerate(_CLIPS):

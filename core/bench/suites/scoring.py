@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from touchline.core.bench.command import COMMAND
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results, Row, not_measured, timed
 from touchline.core.bench.trackeval_peer import trackeval_scores
 from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run
 from touchline.core.domain.progress import Progress, portion
@@ -34,7 +34,7 @@ def run(data: Path | None, progress: Progress) -> list[Results]:
 def beside_trackeval(data: Path | None, progress: Progress) -> Results:
     title = "Scoring beside TrackEval"
     if data is None or not (expected := data / "mot" / "expected.json").is_file():
-        return Results(title, {}, ("Not measured: it needs mot/expected.json in the data folder.",))
+        return not_measured(title, "mot/expected.json")
     sets, rows = json.loads(expected.read_text(encoding="utf-8"))["sets"], {}
     for place, (name, described) in enumerate(sets.items()):
         progress(place / len(sets), name)
@@ -99,7 +99,7 @@ def _renumbered(path: Path, shift: int, length: int) -> pl.DataFrame:
     return rows.with_columns(pl.first().cast(pl.Float64).cast(int) + shift).filter(pl.first().is_between(1, length))
 
 
-def _long_match(minutes: int) -> dict[str, float | int | str | None]:
+def _long_match(minutes: int) -> Row:
     film = simulate_film(Sport.SOCCER, View.SIDE, 60 * minutes)
     truth = film.truth.people()
     prediction = with_faults(truth)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.signal import savgol_filter
 
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results, Row, timed
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.progress import Progress
 from touchline.core.domain.sport import Kind, Sport
@@ -69,7 +69,7 @@ def movement(tracks: Tracks, fps: float, frames: np.ndarray | slice = slice(None
     }
 
 
-def _summary(samples: list[dict[str, np.ndarray]]) -> dict[str, float | int | str | None]:
+def _summary(samples: list[dict[str, np.ndarray]]) -> Row:
     pooled = {name: np.concatenate([sample[name] for sample in samples]) for name in samples[0]}
     return {
         name: " / ".join(f"{p:.1f}" for p in np.percentile(values, [50, 90, 99])) for name, values in pooled.items()

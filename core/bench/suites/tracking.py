@@ -10,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from touchline.core.bench.clips import LabelledClip, labelled_clips
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results, Row, not_measured, timed
 from touchline.core.bench.retakes import Take
 from touchline.core.bench.tracking_checks import BALL_PIXELS, QUEUE_LENGTH, ball_found, switches_queued, teams_right
 from touchline.core.domain.progress import Progress, portion
@@ -23,7 +23,6 @@ from touchline.core.tracking.registry import TRACKERS, load_tracker, tracker_tit
 from touchline.core.tracking.team import track
 from touchline.core.tracking.team.parts import EVERY_PART, Part
 
-_Row = dict[str, float | int | str | None]
 _Takes = dict[LabelledClip, Take]
 _RETAKES: dict[str, Callable[[Take], Take]] = {
     "played backwards": Take.backwards,
@@ -43,9 +42,7 @@ class _Figures(NamedTuple):
 
 def run(data: Path | None, progress: Progress) -> list[Results]:
     if not (clips := labelled_clips(data)):
-        return [
-            Results("Tracking", {}, ("Not measured: it needs labelled sequences under clips/ in the data folder.",))
-        ]
+        return [not_measured("Tracking", "labelled sequences under clips/")]
     takes = {}
     with TemporaryDirectory() as models:
         for place, clip in enumerate(clips):
@@ -71,7 +68,7 @@ def evaluate(clip: LabelledClip, take: Take, tracking: Tracking) -> Evaluation:
 
 
 def _beside_baselines(takes: _Takes) -> Results:
-    rows: dict[str, _Row] = {}
+    rows: dict[str, Row] = {}
     for clip, take in takes.items():
         for name in TRACKERS:
             scores = evaluate(clip, take, load_tracker(name)(take.observations, take.scene))
@@ -87,7 +84,7 @@ def _beside_baselines(takes: _Takes) -> Results:
 
 
 def _beyond_hota(takes: _Takes) -> Results:
-    rows: dict[str, _Row] = {}
+    rows: dict[str, Row] = {}
     for clip, take in takes.items():
         tracking = track(take.observations, take.scene)
         scored = evaluate(clip, take, tracking).scored
@@ -109,7 +106,7 @@ def _beyond_hota(takes: _Takes) -> Results:
 def _ablation(takes: _Takes) -> Results:
     variants = {"everything": EVERY_PART} | {f"no {str(part.name).lower().replace('_', ' ')}": ~part for part in Part}
     harder = {name: _retaken(takes, name) for name in ("a seventh cut out", "a fifth of the frame rate")}
-    rows: dict[str, _Row] = {}
+    rows: dict[str, Row] = {}
     for name, parts in variants.items():
         rows[name] = {clip.name: _cell([figures]) for clip, figures in zip(takes, _figures(takes, parts), strict=True)}
         rows[name] |= {title: _cell(_figures(retaken, parts)) for title, retaken in harder.items()}
@@ -117,7 +114,7 @@ def _ablation(takes: _Takes) -> Results:
 
 
 def _retakes(takes: _Takes) -> Results:
-    rows: dict[str, _Row] = {}
+    rows: dict[str, Row] = {}
     for name in _RETAKES:
         figures = _figures(_retaken(takes, name), EVERY_PART)
         rows[name] = {clip.name: _cell([own]) for clip, own in zip(takes, figures, strict=True)}
@@ -147,7 +144,7 @@ def _cell(figures: list[_Figures]) -> str:
 
 
 def _speed(takes: _Takes) -> Results:
-    rows: dict[str, _Row] = {}
+    rows: dict[str, Row] = {}
     for clip, take in takes.items():
         once, scene = take.observations, replace(take.scene, calibration=None)
         repeats = [
