@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from filelock import FileLock
 
 # Importing OpenVINO reports to Intel and writes to the home folder, unless its telemetry package is missing.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
@@ -40,8 +41,9 @@ class CpuNetwork:
         core.set_property({"ENABLE_MMAP": False})  # the user may clear the cache while the model is loaded
         with nullcontext(cache) if cache else TemporaryDirectory() as parent:
             folder = Path(parent) / f"{model_hash(path)}-{_GRAPH_VERSION}-{ov.__version__.split('-')[0]}"
-            if not folder.exists():
-                _convert(path, folder)
+            with FileLock(f"{folder}.lock"):  # a cluster's workers all arrive at once
+                if not folder.exists():
+                    _convert(path, folder)
             model = core.read_model(folder / GRAPH_FILE)
         self.strides = [int(stride) for stride in model.get_rt_info(["strides"]).astype(str).split()]
         settings: dict[str, object] = {
@@ -63,16 +65,12 @@ class CpuNetwork:
 
 
 def _convert(path: Path, folder: Path) -> None:
-    try:
-        with atomic_path(folder) as partial:
-            partial.mkdir()
-            command = [sys.executable, "-P", "-m", "touchline.core.detection.convert", str(path), str(partial)]
-            ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-            if ended.returncode == REFUSED:
-                raise InputError(path, ended.stdout.splitlines()[-1])
-            if ended.returncode:
-                last_words = (ended.stderr.strip().splitlines() or ["the converter was killed"])[-1]
-                raise InputError(path, f"the model could not be prepared for the CPU ({last_words[:200]}).")
-    except OSError:
-        if not folder.exists():  # else another worker got there first
-            raise
+    with atomic_path(folder) as partial:
+        partial.mkdir()
+        command = [sys.executable, "-P", "-m", "touchline.core.detection.convert", str(path), str(partial)]
+        ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if ended.returncode == REFUSED:
+            raise InputError(path, ended.stdout.splitlines()[-1])
+        if ended.returncode:
+            last_words = (ended.stderr.strip().splitlines() or ["the converter was killed"])[-1]
+            raise InputError(path, f"the model could not be prepared for the CPU ({last_words[:200]}).")
