@@ -25,7 +25,8 @@ def beside_peer(data: Path | None, peer_frames: int | None, progress: Progress) 
     title = "Tracking beside Ultralytics' track mode"
     if not (clips := labelled_clips(data)):
         return [not_measured(title, "labelled sequences under clips/")]
-    speeds, stages = {}, {}
+    speeds: dict[str, _Row] = {}
+    stages: dict[str, _Row] = {}
     with TemporaryDirectory() as scratch:
         workspace = Workspace(Path(scratch) / "workspace")
         detector = load_detector(cache=model_cache(workspace))

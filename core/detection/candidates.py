@@ -42,8 +42,8 @@ def suppress(found: np.ndarray, overlap: float) -> np.ndarray:
     """The best of each class among boxes that overlap by more than this IoU, best first."""
     if not len(found):
         return found
-    classes = found[:, CLASS].astype(np.int32)
-    return found[cv2.dnn.NMSBoxesBatched(found[:, :4], found[:, SCORE].astype(np.float32), classes, 0.0, overlap)]
+    boxes, scores, classes = found[:, :4], found[:, SCORE].astype(np.float32), found[:, CLASS].astype(np.int32)
+    return found[cv2.dnn.NMSBoxesBatched(boxes, scores, classes, 0.0, overlap)]  # type: ignore[arg-type]
 
 
 def without_parts(found: np.ndarray) -> np.ndarray:

@@ -12,6 +12,9 @@ from touchline.core.detection.weights import class_groups, load_network
 class Graph(nn.Module):
     """Boxes are decoded outside, in single precision and only for the few candidates that score."""
 
+    people: Tensor
+    balls: Tensor
+
     def __init__(self, path: Path) -> None:
         super().__init__()
         network = load_network(path)
