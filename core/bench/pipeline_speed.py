@@ -25,8 +25,8 @@ def beside_peer(data: Path | None, peer_frames: int | None, progress: Progress) 
     title = "Tracking beside Ultralytics' track mode"
     if not (clips := labelled_clips(data)):
         return [not_measured(title, "labelled sequences under clips/")]
-    speeds: dict[str, _Row] = {}
-    stages: dict[str, _Row] = {}
+    speeds: dict[str, Row] = {}
+    stages: dict[str, Row] = {}
     with TemporaryDirectory() as scratch:
         workspace = Workspace(Path(scratch) / "workspace")
         detector = load_detector(cache=model_cache(workspace))
