@@ -90,25 +90,28 @@ if not sets:
     empty_state("No windows yet", how, "match", "Open the match page")
     st.stop()
 
-if entry is None:
-    if not working:
-        empty_state("No predictions yet", "Run a model or import its answers with **Add predictions**.", None)
-elif activities.set_items(workspace(), stored)["label"].is_null().all():
-    show_unlabelled(stored, entry)
-else:
-    verdict = activities.verdict(workspace(), stored, entry)
-    show_summary(stored, entry, verdict)
-    confusions, pair, models = st.tabs(
-        ["Confusions", "What separates a pair", "Positions against pixels"], key="view", on_change="rerun"
-    )
-    if confusions.open:
-        with confusions:
-            confusion_view(stored, verdict)
-    elif pair.open:
-        with pair:
-            pair_view(stored, verdict)
-    else:
-        with models:
-            comparison_view(stored, entry)
+body = st.container()
+# Drawn first, so that windows whose files have gone can still be removed.
 with st.container(horizontal=True):
     show_menu(stored, entry)
+with body:
+    if entry is None:
+        if not working:
+            empty_state("No predictions yet", "Run a model or import its answers with **Add predictions**.", None)
+    elif activities.set_items(workspace(), stored)["label"].is_null().all():
+        show_unlabelled(stored, entry)
+    else:
+        verdict = activities.verdict(workspace(), stored, entry)
+        show_summary(stored, entry, verdict)
+        confusions, pair, models = st.tabs(
+            ["Confusions", "What separates a pair", "Positions against pixels"], key="view", on_change="rerun"
+        )
+        if confusions.open:
+            with confusions:
+                confusion_view(stored, verdict)
+        elif pair.open:
+            with pair:
+                pair_view(stored, verdict)
+        else:
+            with models:
+                comparison_view(stored, entry)

@@ -52,6 +52,13 @@ def test_the_high_pass_cell_leads_to_a_playing_window(stored, dashboard, page):
     assert "true=HIGH+PASS" in page.url.replace("%20", "+")
 
 
+def test_windows_whose_folder_has_moved_can_be_removed(workspace, stored, open_page, tmp_path):
+    (tmp_path / "set").rename(tmp_path / "elsewhere")
+    shown = open_page("activities")
+    next(button for button in shown.button if button.label.startswith("Remove these windows")).click().run()
+    assert activities.activity_sets(workspace) == []
+
+
 def test_a_cell_lists_its_windows_most_confident_first(stored, open_page):
     shown = open_page("activities")
     listed = next(table.value for table in shown.dataframe if "Window" in table.value)
