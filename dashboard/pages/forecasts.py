@@ -23,6 +23,7 @@ from touchline.dashboard.widgets.forecast_models import about_models
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import empty_state, header, moment_link, plain
 from touchline.dashboard.widgets.pickers import filter_clips
+from touchline.dashboard.wording import counted
 
 PLAYER = "forecasts"
 MEANINGS = {
@@ -170,9 +171,7 @@ if scored:
     with st.container(horizontal=True, vertical_alignment="center"):
         kind = "simulated " * chosen[0][0].simulated
         count, used = int(scored.by_step["team"][1, -1]), errors["clip"].n_unique()
-        st.markdown(
-            f"**{count:,} forecasts** of single players in {used} {kind}clip{'s' * (used != 1)}. Lower is better."
-        )
+        st.markdown(f"**{count:,} forecasts** of single players in {counted(used, kind + 'clip')}. Lower is better.")
         csv_download(lambda: errors, "forecast-errors", label="Every forecast")
     summary(errors)
     left, right = st.columns([2, 3], gap="large")

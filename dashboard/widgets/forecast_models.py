@@ -14,6 +14,7 @@ from touchline.dashboard.charts.forecast import MODEL_NAMES
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.files import file_field, opened
 from touchline.dashboard.widgets.page import plain
+from touchline.dashboard.wording import counted
 
 
 def about_models(chosen: Sequence[tuple[Clip, Run]]) -> None:
@@ -53,7 +54,7 @@ def _own_model(chosen: Sequence[tuple[Clip, Run]], sports: list[Sport]) -> None:
                 forecasts.own_model_path(workspace(), sport),
             )
             with st.container(horizontal=True):
-                label = f"Train on {len(runs)} {sport} clip{'s' * (len(runs) != 1)}"
+                label = f"Train on {counted(len(runs), sport + ' clip')}"
                 if st.button(label):
                     forecasts.submit_training(workspace(), runs, steps)
                     st.rerun()

@@ -17,6 +17,7 @@ from touchline.dashboard.player import STEPS, Cue, Curve, Layer, Marker, player_
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import moment_link, plain
+from touchline.dashboard.wording import counted
 
 _PLAYER = "activity-window"
 _LISTED = 500
@@ -41,12 +42,12 @@ def window_panel(stored: ActivitySet, title: str, rows: pl.DataFrame) -> None:
     """`rows` have the columns of a verdict's table. They are listed most confident first."""
     rows = rows.sort("confidence", descending=True, nulls_last=True, maintain_order=True)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{title}** &nbsp; :gray[{len(rows):,} window{'s' * (len(rows) != 1)}]", width="stretch")
+        st.markdown(f"**{title}** &nbsp; :gray[{counted(len(rows), 'window')}]", width="stretch")
         csv_download(rows.select("id", "label", "predicted", "confidence"), f"{stored.title}-windows")
     if not len(rows):
         st.info("There are no such windows. Click another cell or bar.", icon=":material/touch_app:")
         return
-    step = {"previous": -1, "next": 1}.get(player_state(_PLAYER).action or "", 0)
+    step = player_state(_PLAYER).step
     place = ((rows["id"].index_of(st.query_params.get("window", "")) or 0) + step) % len(rows)
     item = rows.row(place, named=True)
     if step:

@@ -139,7 +139,7 @@ def _sequences(scores: Benchmark, colours: dict[str, str], metric: str) -> None:
     values = {key: {name: scores.curves[name][key].scores()[metric] for name in trackers} for key in keys}
     keys.sort(key=lambda key: values[key][tracker])
     place = _asked_index("sequence", keys)
-    if step := {"previous": -1, "next": 1}.get(player_state(_PLAYER).action or ""):
+    if step := player_state(_PLAYER).step:
         place = (place + step) % len(keys)
         _focus(label, tracker, keys[place])
     with st.container(horizontal=True, vertical_alignment="center"):
