@@ -51,6 +51,8 @@ class CpuNetwork:
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,
         }
+        # Kernels are kept for each shape of sheet. This holds about 16 shapes; the default grew by a gigabyte.
+        settings["CPU_RUNTIME_CACHE_CAPACITY"] = "1500"
         # OpenVINO overlooks this cap when it picks bf16, which is then emulated, several times slower than f32.
         if not re.search("BF16|FP16|AMX|AVX10|ALL|DEFAULT", os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL"), re.IGNORECASE):
             settings["INFERENCE_PRECISION_HINT"] = "f32"
