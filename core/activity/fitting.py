@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from touchline.core.detection.devices import has_bfloat16
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.progress import Progress
 
@@ -73,8 +74,7 @@ def fit(network: nn.Module, train: Batches, valid: Batches, recipe: Recipe, seed
 
 def half_precision(device: torch.device) -> torch.autocast:
     """bfloat16 where the hardware has it, and else no change."""
-    native = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(str(device)))
 
 
 def _logits(network: nn.Module, batches: Batches, rows: np.ndarray, device: torch.device) -> Tensor:

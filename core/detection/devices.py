@@ -36,6 +36,16 @@ def choose_device(wanted: str | None = None) -> str:
     return "cpu"
 
 
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware computes in it. Emulating it is slower than float32."""
+    import torch
+
+    if device == "cpu":
+        return torch.cpu._is_avx512_bf16_supported()
+    with torch.cuda.device(device):
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def cores() -> int:
     """The cores that this process may use. OMP_NUM_THREADS lowers it, as it does for the libraries."""
     present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -11,6 +11,7 @@ from transformers import Sam2VideoConfig, Sam2VideoModel
 from transformers.models.sam2_video.modeling_sam2_video import get_1d_sine_pe
 from transformers.utils import logging
 
+from touchline.core.detection.devices import has_bfloat16
 from touchline.core.domain.errors import TouchlineError
 
 SIDE = 448
@@ -145,7 +146,4 @@ def _tokens(features: torch.Tensor) -> torch.Tensor:
 
 @lru_cache(maxsize=1)
 def load_sam(name: str, device: str) -> Sam:
-    """In bfloat16 where the hardware computes in it; emulating it is slower than float32."""
-    place = torch.device(device)
-    native = torch.cuda.is_bf16_supported(False) if place.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-    return Sam(name, place, torch.bfloat16 if native else torch.float32)
+    return Sam(name, torch.device(device), torch.bfloat16 if has_bfloat16(device) else torch.float32)

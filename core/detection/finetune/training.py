@@ -14,7 +14,7 @@ from touchline.core.detection.weights import class_groups, load_network, save_ne
 from ultralytics.cfg import get_cfg
 from ultralytics.utils.loss import v8DetectionLoss
 
-from touchline.core.detection.devices import choose_device
+from touchline.core.detection.devices import choose_device, has_bfloat16
 from touchline.core.detection.finetune.checking import Checker
 from touchline.core.detection.finetune.crops import SIDE, Pool, cut_pools, mosaic
 from touchline.core.detection.finetune.labelled import Labelled
@@ -102,6 +102,7 @@ class _Trainer:
         self.random = np.random.default_rng([settings.seed, first_step])
         self.batch = settings.batch or (8 if device == "cpu" else 32)
         self._settings, self._device, self._first_step = settings, torch.device(device), first_step
+        self._half_precision = device != "cpu" and has_bfloat16(device)
         self._people, self._balls = class_groups(self.network.names)
         self._loss = v8DetectionLoss(self.network)
         # The layer that turns distributions into distances is a constant.
@@ -143,7 +144,7 @@ class _Trainer:
         counted[..., self._balls] = np.reshape([pool.labels_ball for pool in pools], (-1, 1, 1))
         self._loss.class_weights = self._tensor(counted)
         images = torch.from_numpy(np.stack(pictures)).to(self._device).permute(0, 3, 1, 2) / 255
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._device.type == "cuda"):
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half_precision):
             answer = self.network.predict(images)
         answer = answer.get("one2many", answer)
         single = {"boxes": answer["boxes"].float(), "scores": answer["scores"].float(), "feats": answer["feats"]}
