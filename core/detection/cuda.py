@@ -32,6 +32,8 @@ class CudaNetwork:
             raise TouchlineError(f"The GPU ({device}) has no memory free, even for the model.") from error
         self._captured: dict[tuple[int, ...], _Captured] = {}
         self._turn = threading.Lock()
+        # Graphs that share a pool should share a stream, and PyTorch's own belongs to the first GPU that it met.
+        self._stream = torch.cuda.Stream(self._device)
 
     def __call__(self, sheet: np.ndarray) -> Raw:
         """Raises `MemoryError` when the sheet does not fit, so that the caller can try smaller ones."""
@@ -50,16 +52,15 @@ class CudaNetwork:
         if len(self._captured) >= _MAX_GRAPHS:
             self._forget()
         given = torch.zeros(shape, dtype=torch.uint8, device=self._device)
-        stream = torch.cuda.Stream()
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
+        self._stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self._stream):
             for _ in range(_WARM_UP_RUNS):
                 self._graph(given)
-        torch.cuda.current_stream().wait_stream(stream)
+        torch.cuda.current_stream().wait_stream(self._stream)
         # One pool serves every shape: only one graph runs at a time, and its answers are copied out at once.
         pool = next((earlier.pool() for earlier, _, _ in self._captured.values()), None)
         replay = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(replay, pool=pool, capture_error_mode="thread_local"):
+        with torch.cuda.graph(replay, pool=pool, stream=self._stream, capture_error_mode="thread_local"):
             answers = self._graph(given)
         self._captured[shape] = replay, given, answers
         return self._captured[shape]

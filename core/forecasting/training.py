@@ -91,7 +91,8 @@ def _fit(
 ) -> None:
     """Leaves `network` with the running average of its weights that did best on `checks`."""
     device = network.typical.device
-    learner, average = copy.deepcopy(network).train(), copy.deepcopy(network)
+    # `to` packs a copied LSTM's weights again, which cuDNN would otherwise do on every call, with a warning.
+    learner, average = copy.deepcopy(network).to(device).train(), copy.deepcopy(network).to(device)
     optimisers = _optimisers(learner, pace)
     schedules = [
         torch.optim.lr_scheduler.OneCycleLR(
