@@ -19,7 +19,7 @@ from touchline.core.domain.windows import FRAME_SIDE, NODE_TEAMS, OFFSETS, UNKNO
 from touchline.core.formats import gar, gar_clips
 from touchline.core.formats.databallpy import TRACKING, is_databallpy, read_databallpy
 from touchline.core.formats.events import is_provider_events, read_events, read_provider_events
-from touchline.core.formats.providers import find_provider_files, from_kloppy, read_provider
+from touchline.core.formats.providers import find_provider_files, read_provider
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import read_tracks
 from touchline.core.pitch.roles import infer_roles
@@ -69,9 +69,8 @@ def open_play(path: Path, events: Path | None = None, fps: float | None = None) 
             raise InputError(path, "the folder holds several matches. Name one's tracking file.")
         beside = [events] if events else [other for other in sorted(folder.iterdir()) if other.is_file()]
         own = [other for other in beside if is_provider_events(other, providers[0].provider)]
-        if len(own) == 1:
-            tracking, listed = read_provider_events(own[0], providers[0])
-        file = read_provider(providers[0]) if listed is None else from_kloppy(tracking, providers[0].data)
+        tracking, listed = read_provider_events(own[0], providers[0]) if len(own) == 1 else (None, None)
+        file = read_provider(providers[0], tracking)
     elif path.is_dir():
         raise InputError(path, "found neither SoccerNet-GAR's annotation files nor tracking data in this folder.")
     else:

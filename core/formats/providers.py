@@ -69,8 +69,9 @@ def find_provider_files(folder: Path, including: Path | None = None) -> Iterator
                 yield ProviderFiles(provider, data, companion, line_up)
 
 
-def read_provider(files: ProviderFiles) -> TrackFile:
-    file = from_kloppy(load_dataset(files), files.data)
+def read_provider(files: ProviderFiles, dataset: Any = None) -> TrackFile:
+    """`dataset` is what `load_dataset` gave, for a caller that has it already."""
+    file = from_kloppy(load_dataset(files) if dataset is None else dataset, files.data)
     # kloppy's reader of Metrica's CSV turns y over, yet declares the axis as it was: the match would be mirrored.
     return replace(file, tracks=file.tracks.with_columns(-pl.col("y"))) if files.provider == "Metrica" else file
 
