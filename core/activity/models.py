@@ -8,6 +8,7 @@ from safetensors import SafetensorError, safe_open
 
 from touchline.core.domain.actions import Architecture, Definitions
 from touchline.core.domain.errors import InputError
+from touchline.core.formats.paths import expand_home
 
 CARD_KEY = "touchline-activity"
 SHIPPED = {
@@ -42,7 +43,7 @@ class Card(BaseModel, frozen=True):
 
 def model_path(name: str) -> Path:
     """A shipped model's name, or a path."""
-    return SHIPPED[Architecture(name)] if name in SHIPPED else Path(name).expanduser()
+    return SHIPPED[Architecture(name)] if name in SHIPPED else expand_home(name)
 
 
 def read_card(path: Path) -> Card:

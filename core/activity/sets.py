@@ -12,6 +12,8 @@ from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.windows import Windows
 
+_HELD_OUT = 0.15
+
 
 @dataclass(frozen=True, eq=False)
 class WindowSet:
@@ -44,13 +46,13 @@ class WindowSet:
             raise TouchlineError(f"{self.name} has no windows with {wanted}. Choose a {other} model.")
         return usable
 
-    def held_out(self, share: float = 0.15) -> tuple[Self, Self]:
-        """The rest, and the last `share` of the matches; of a single match its end, since neighbours overlap."""
+    def held_out(self) -> tuple[Self, Self]:
+        """The rest, and the last share of the matches; of a single match its end, since neighbours overlap."""
         matches = self.items["match"].unique(maintain_order=True)
         if len(matches) > 1:
-            last = pl.col("match").is_in(matches.tail(max(1, round(share * len(matches)))).implode())
+            last = pl.col("match").is_in(matches.tail(max(1, round(_HELD_OUT * len(matches)))).implode())
         else:
-            last = pl.int_range(pl.len()) >= (1 - share) * pl.len()
+            last = pl.int_range(pl.len()) >= (1 - _HELD_OUT) * pl.len()
         return self.where(~last), self.where(last)
 
     def batches(self, size: int, progress: Progress = silent, stage: str = "") -> Iterator[np.ndarray]:

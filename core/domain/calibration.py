@@ -11,6 +11,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from touchline.core.domain.target import spans
+
 _CHUNK = 2**15
 
 
@@ -117,8 +119,7 @@ class Calibration:
 
     def lost(self) -> list[tuple[int, int]]:
         """The stretches without a hold on the pitch, each from its first frame up to but excluding its last."""
-        edges = np.flatnonzero(np.diff(np.isnan(self._forward[8, :-1]), prepend=False, append=False))
-        return [(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+        return spans(np.isnan(self._forward[8, :-1]))
 
     def to_image(self, points: np.ndarray, frames: np.ndarray | int = 0) -> np.ndarray:
         before, after = self.ground.flatten if self.ground else None, self.lens.distort if self.lens else None

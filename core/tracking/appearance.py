@@ -11,8 +11,7 @@ _LEVELS = 3
 
 BANDS = slice(0, 18)
 """The mean Lab colour of the person in each band, from head to boots."""
-COVER = slice(18, 24)
-"""How much of each band is not background."""
+# Columns 18 to 23 say how much of each band is not background.
 SHIRT = slice(24, 51)
 """The square roots of a soft Lab histogram of the shirt, which keeps stripes apart from their mean colour."""
 GROUND = slice(51, 54)
