@@ -4,7 +4,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,9 +12,9 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from touchline.core.bench.command import COMMAND
 from touchline.core.domain.errors import TouchlineError
 
-COMMAND = (sys.executable, "-P", "-c", "from touchline.dashboard.cli import main; main()")
 _CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 _SOFTWARE_WEBGL = ["--enable-unsafe-swiftshader"]
 _SETTLED = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'

@@ -10,13 +10,14 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import NotFoundError
 from touchline.core.domain.limits import MAX_FRAME_SIDE, MAX_FRAMES
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.video.stills import crop_jpeg, region_jpeg
 from touchline.core.workspace.failures import explain
 from touchline.core.workspace.footage import thumbnail
-from touchline.core.workspace.playback import Playback, clip_playback, digest, prepare_if_short
+from touchline.core.workspace.playback import Playback, clip_playback, prepare_if_short
 from touchline.core.workspace.store import Workspace
 from touchline.dashboard.player.chunks import LAYERS, PROJECTIONS, SUBSTITUTES
 from touchline.dashboard.player.mount import WEB

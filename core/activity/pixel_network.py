@@ -85,4 +85,7 @@ def _transformers_model(name: str) -> nn.Module:
     from transformers import AutoModel, logging
 
     logging.disable_progress_bar()
-    return AutoModel.from_pretrained(name, use_safetensors=True, trust_remote_code=False, dtype=torch.float32)
+    # A configuration may name an attention kernel on the Hub, which is code.
+    return AutoModel.from_pretrained(
+        name, use_safetensors=True, trust_remote_code=False, attn_implementation=None, dtype=torch.float32
+    )

@@ -48,6 +48,7 @@ class Sam:
         logging.set_verbosity_error()
         try:
             config = Sam2VideoConfig.from_pretrained(name)
+            config._attn_implementation = None  # It may name a kernel on the Hub, which is code.
             config.image_size = config.prompt_encoder_config.image_size = SIDE
             config.memory_attention_rope_feat_sizes = [_GRID, _GRID]
             model, report = Sam2VideoModel.from_pretrained(

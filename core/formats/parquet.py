@@ -41,6 +41,8 @@ def read_parquet(path: Path) -> TrackFile:
         raise InputError(path, f"this is not a Parquet table of tracks ({str(error).splitlines()[0]}).") from error
     if len(tracks.where(pl.col("frame").is_between(0, MAX_FRAMES), pl.col("track") >= NO_TRACK)) < len(tracks):
         raise InputError(path, f"every row needs a frame from 0 to {MAX_FRAMES:,} and a track of -1 or more.")
+    if len(tracks.where(~pl.col("team").is_in([0, 1]))):
+        raise InputError(path, "a team must be 0, 1 or empty.")
     repeated = tracks.table.filter(pl.struct("frame", "track").is_duplicated(), pl.col("track") != NO_TRACK)
     if len(repeated):
         raise InputError(path, f"track {repeated['track'][0]} appears twice in frame {repeated['frame'][0]}.")

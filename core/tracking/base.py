@@ -10,7 +10,7 @@ import polars as pl
 
 from touchline.core.domain.calibration import Calibration
 from touchline.core.domain.pitch import Pitch
-from touchline.core.domain.sport import Kind, View
+from touchline.core.domain.sport import Kind
 from touchline.core.domain.tracks import BOX, Tracks
 from touchline.core.formats.atomic import atomic_path
 
@@ -21,7 +21,6 @@ class Scene:
     height: int
     fps: float
     pitch: Pitch
-    view: View
     calibration: Calibration | None = None
 
 

@@ -22,7 +22,7 @@ def allowed_folders() -> list[Path]:
 def allowed_path(typed: str | Path) -> Path:
     """The path, if it lies under an allowed folder once links are followed. It may be relative to the first."""
     folders = allowed_folders()
-    text = str(typed).strip().strip("\"'")
+    text = typed.strip().strip("\"'") if isinstance(typed, str) else str(typed)
     if not folders:
         raise InputError(text, "no folder of the host is open to the browser. Start Touchline with --allow FOLDER.")
     path = folders[0] / expand_home(text)

@@ -102,7 +102,7 @@ class Batch:
         cache = self.workspace.cache("command-line")
         chunks = observe_chunks(survey, 0, stop, cache, progress, runner_for(self.ray_address), meter)
         view = self.view or sequence.naming.view
-        scene = Scene(video.width, video.height, fps, pitch, view or View.SIDE, calibration)
+        scene = Scene(video.width, video.height, fps, pitch, calibration)
         tracks = track_chunks(chunks, stop, scene, load_tracker(settings.tracker)).tracks
         if out.suffix.lower() == ".parquet":
             if calibration:

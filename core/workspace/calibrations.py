@@ -104,8 +104,10 @@ def resize_pitch(workspace: Workspace, clip: Clip, length: float, width: float) 
     if width > length:
         raise TouchlineError("A pitch is longer than it is wide: its length runs from goal to goal.")
     clip = workspace.update_clip(clip.id, pitch=Pitch(sport=clip.sport, length=length, width=width))
-    if (record := load_record(workspace, clip.id)) and not record.request.like:
-        submit_calibration(workspace, clip, marked=bool(record.request.marks.frames), snap=record.request.snap)
+    if record := load_record(workspace, clip.id):
+        remove_calibration(workspace, clip.id)
+        if not record.request.like:
+            submit_calibration(workspace, clip, marked=bool(record.request.marks.frames), snap=record.request.snap)
 
 
 def same_camera_candidates(workspace: Workspace, clip: Clip) -> list[Clip]:

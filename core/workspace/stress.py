@@ -75,14 +75,14 @@ class Sweep(BaseModel, frozen=True, extra="forbid"):
 
 class StoredSweep(BaseModel, frozen=True):
     sweep: Sweep
-    calibration: str
-    """The calibration's revision when it was started, since the team tracker uses the pitch."""
+    inputs: str
+    """Names the labels, pitch and calibration that it was started with, so that no run outlives them."""
 
     def team_id(self, clip: Clip, treatment: Treatment) -> str:
-        return digest(clip.id, treatment.key, self.sweep.start, self.sweep.stop, self.calibration)[:12]
+        return digest(clip.id, treatment.key, self.sweep.start, self.sweep.stop, self.inputs)[:12]
 
     def follow_id(self, clip: Clip, treatment: Treatment, track: int) -> str:
-        return digest(clip.id, treatment.key, self.sweep.start, self.sweep.stop, self.sweep.follower, track)[:12]
+        return digest(self.team_id(clip, treatment), self.sweep.follower, track)[:12]
 
     def run_ids(self, clip: Clip) -> set[str]:
         treatments = list(self.sweep.treatments())
@@ -120,9 +120,8 @@ def planned(workspace: Workspace, clip: Clip, sweep: Sweep) -> StoredSweep:
     if not (team or targets):
         raise TouchlineError(f"There is nothing to test: no target to follow from frame {start}, and no team to track.")
     changes = {"frames": max(2, stop - start), "targets": targets, "team": team}
-    return StoredSweep(
-        sweep=sweep.model_copy(update=changes), calibration=workspace.documents.revision(clip.id, CALIBRATION)
-    )
+    inputs = digest(truth.id, clip.pitch, workspace.documents.revision(clip.id, CALIBRATION))
+    return StoredSweep(sweep=sweep.model_copy(update=changes), inputs=inputs)
 
 
 def submit_sweep(workspace: Workspace, clip: Clip, sweep: Sweep) -> Job:
@@ -154,7 +153,7 @@ def run_sweep(workspace: Workspace, clip: Clip, sweep: Sweep, progress: Progress
                 TrackSettings(**span),
                 portion(own, split, 1),
                 run_id=stored.team_id(clip, treatment),
-                transform=Transform(treatment.key, treat) if treatment.changes_picture else None,
+                transform=Transform(digest(treatment.key, stored.inputs), treat) if treatment.changes_picture else None,
                 condition=treatment.label,
             )
             score_run(workspace, run, sweep.matching)

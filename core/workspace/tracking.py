@@ -105,7 +105,7 @@ def track_clip(
     model = detector_path(workspace, settings.model)
     video = clip_video(workspace, clip)
     survey = Survey(video, model, settings.detection, settings.device, transform, model_cache=model_cache(workspace))
-    scene = Scene(clip.width, clip.height, clip.fps, clip.pitch, clip.view, load_calibration(workspace, clip.id))
+    scene = Scene(clip.width, clip.height, clip.fps, clip.pitch, load_calibration(workspace, clip.id))
     calibration = workspace.documents.revision(clip.id, CALIBRATION)
     cache, partial = workspace.cache(clip.id) / "observations", _partial_path(workspace, clip.id, run_id)
 

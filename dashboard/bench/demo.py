@@ -41,6 +41,7 @@ def run(data: Path | None, progress: Progress) -> list[Results]:
             }
             for clip in demo.demo_clips(workspace)
             for run in reversed(workspace.runs(clip.id, [Origin.TRACKED]))
+            if not run.condition
         }
     note = (
         "Seconds from launching the command. The first start also compiles the drawing code and converts the detector."

@@ -8,10 +8,11 @@ import numpy as np
 
 from touchline.core.domain import palette
 from touchline.core.domain.clip import Clip
+from touchline.core.domain.digest import digest
 from touchline.core.domain.pitch import GOAL_WIDTHS, Pitch
 from touchline.core.video.proxy import SEGMENT_FRAMES, frame_milliseconds
 from touchline.core.workspace.calibrations import CALIBRATION, load_calibration
-from touchline.core.workspace.playback import Substitute, digest, substitute_playback
+from touchline.core.workspace.playback import Substitute, substitute_playback
 from touchline.core.workspace.roster import player_label, roster
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import revision

@@ -84,7 +84,7 @@ def _match(once: Observations, minutes: int) -> tuple[int, int]:
             detections = once.detections.with_columns(pl.col("frame") + start)
             yield replace(once, start=start, stop=start + once.stop, detections=detections, camera=camera)
 
-    scene = Scene(*_SIZE, _FPS, Pitch.standard(Sport.SOCCER), View.BROADCAST)
+    scene = Scene(*_SIZE, _FPS, Pitch.standard(Sport.SOCCER))
     tracks = track_chunks(chunks(), stop, scene, load_tracker(DEFAULT_TRACKER)).tracks
     return len(tracks.ids()), round(tracks.table.estimated_size() / 1e6)
 

@@ -55,7 +55,7 @@ def run(data: Path | None, progress: Progress) -> list[Results]:
 def take_of(clip: LabelledClip, observations: Observations) -> Take:
     video = clip.video
     calibration = calibrate(video, clip.pitch, clip.keypoints) if clip.keypoints else None
-    scene = Scene(video.width, video.height, float(video.fps), clip.pitch, clip.view, calibration)
+    scene = Scene(video.width, video.height, float(video.fps), clip.pitch, calibration)
     return Take(observations, scene, clip.truth)
 
 

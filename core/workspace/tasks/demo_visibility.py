@@ -1,10 +1,10 @@
 """Fills the Visibility page on a demo clip: a few players followed, and a small stress test."""
 
+from touchline.core.domain.digest import digest
 from touchline.core.domain.progress import portion
 from touchline.core.domain.sport import View
 from touchline.core.workspace.demo import demo_clips
 from touchline.core.workspace.following import FollowSettings, Start, follow_targets
-from touchline.core.workspace.playback import digest
 from touchline.core.workspace.stress import Sweep, planned, run_sweep
 from touchline.core.workspace.worker import JobContext
 

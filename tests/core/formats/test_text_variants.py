@@ -177,6 +177,9 @@ def test_parquet_keeps_the_table_the_rate_and_the_pitch(tmp_path):
     file = read_parquet(tmp_path / "a [1].parquet")
     assert (file.fps, file.pitch) == (29.97, PITCH)
     assert_frame_equal(file.tracks.table, TRACKS.table)
+    write_parquet(tmp_path / "b.parquet", TRACKS.with_columns(team=pl.lit(2)), 25, PITCH)
+    with pytest.raises(InputError, match="a team must be"):
+        read_parquet(tmp_path / "b.parquet")
     (tmp_path / "b.parquet").write_bytes(np.random.default_rng(0).bytes(500))
     with pytest.raises(InputError, match="not a Parquet"):
         read_parquet(tmp_path / "b.parquet")

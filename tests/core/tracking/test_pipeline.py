@@ -8,14 +8,14 @@ import pytest
 from builders import walking_boxes
 
 from touchline.core.domain.pitch import Pitch
-from touchline.core.domain.sport import Sport, View
+from touchline.core.domain.sport import Sport
 from touchline.core.domain.tracks import Tracks
 from touchline.core.tracking import appearance, pipeline
 from touchline.core.tracking.base import Doubt, Observations, Scene, Tracking
 from touchline.core.tracking.observe import chunk_spans
 from touchline.core.tracking.registry import TRACKERS, load_tracker
 
-SCENE = Scene(1920, 1080, 25, Pitch.standard(Sport.SOCCER), View.SIDE)
+SCENE = Scene(1920, 1080, 25, Pitch.standard(Sport.SOCCER))
 
 
 def observed(tracks, frames, camera=None):

@@ -22,7 +22,7 @@ from touchline.core.tracking.team import track
 
 FPS, FRAMES = 25, 150
 TIME = np.arange(FRAMES) / FPS
-SCENE = Scene(1200, 800, FPS, Pitch.standard(Sport.SOCCER), View.SIDE)
+SCENE = Scene(1200, 800, FPS, Pitch.standard(Sport.SOCCER))
 TEN_PIXELS_A_METRE = Calibration.fixed(np.array([(10, 0, 600), (0, 10, 400), (0, 0, 1)]))
 WHITE, RED, YELLOW, PURPLE, BLACK = (240, 240, 240), (200, 30, 30), (240, 230, 20), (150, 40, 200), (20, 20, 20)
 GRASS, CONCRETE = (50, 140, 50), (130, 130, 140)
@@ -264,7 +264,7 @@ def test_filmed_matches_are_followed_from_faulty_boxes(sport, view):
         looks.append(appearance.describe(picture, boxes))
         steps.append(camera.step(picture, boxes))
     # The stated view is wrong for two of the three, and must not matter.
-    scene = Scene(960, 540, 25, film.match.pitch, View.SIDE)
+    scene = Scene(960, 540, 25, film.match.pitch)
     take = Take(Observations.of(0, rows, np.vstack(looks), np.array(steps)), scene, film.truth)
     for version in (take, take.backwards(), take.slowed(), take.without_scores()):
         tracks = track(version.observations, version.scene).tracks

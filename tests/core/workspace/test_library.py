@@ -217,7 +217,8 @@ def test_the_browser_reaches_only_allowed_folders_links_included(workspace, clip
     monkeypatch.setenv("TOUCHLINE_ALLOW", str(allowed))
     (allowed / "link.mp4").symlink_to(clip.source)
     numbered_video(allowed / "own.mp4")
-    for typed in (clip.source, "../match.mp4", "link.mp4", f"{allowed}-not/a.mp4", "a\0b"):
+    (allowed / "own.mp4'").symlink_to(clip.source)
+    for typed in (allowed / "own.mp4'", clip.source, "../match.mp4", "link.mp4", f"{allowed}-not/a.mp4", "a\0b"):
         with pytest.raises(InputError, match="outside"):
             allowed_path(typed)
     added = add_path(workspace, allowed, permit=allowed_path)
