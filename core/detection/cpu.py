@@ -27,6 +27,8 @@ from touchline.core.formats.atomic import atomic_path
 GRAPH_FILE = "graph.xml"
 REFUSED = 3
 """The converter's exit code for a file that is no usable model."""
+_MAX_SHAPES = 40
+"""A compiled model keeps about 8 MB a lane for each shape of sheet that it has met, so it is then made afresh."""
 _GRAPH_VERSION = 2
 """Part of the cache's key: raise it when `Graph` changes."""
 
@@ -51,19 +53,24 @@ class CpuNetwork:
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,
         }
-        # Kernels are kept for each shape of sheet. This holds about 16 shapes; the default grew by a gigabyte.
-        settings["CPU_RUNTIME_CACHE_CAPACITY"] = "1500"
         # OpenVINO overlooks this cap when it picks bf16, which is then emulated, several times slower than f32.
         if not re.search("BF16|FP16|AMX|AVX10|ALL|DEFAULT", os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL"), re.IGNORECASE):
             settings["INFERENCE_PRECISION_HINT"] = "f32"
-        self._compiled = core.compile_model(model, "CPU", settings)
+        self._compile = lambda: core.compile_model(model, "CPU", settings)
+        self._compiled, self._local = self._compile(), threading.local()
         self.precision = self._compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-        self._local = threading.local()
+        self._shapes: set[tuple[int, ...]] = set()
+        self._lock = threading.Lock()
 
     def __call__(self, sheet: np.ndarray) -> Raw:
-        if not hasattr(self._local, "request"):
-            self._local.request = self._compiled.create_infer_request()
-        return self._local.request.infer([sheet], share_inputs=True).to_tuple()
+        with self._lock:
+            self._shapes.add(sheet.shape)
+            if len(self._shapes) > _MAX_SHAPES:
+                self._compiled, self._local, self._shapes = self._compile(), threading.local(), {sheet.shape}
+            if not hasattr(self._local, "request"):
+                self._local.request = self._compiled.create_infer_request()
+            request = self._local.request
+        return request.infer([sheet], share_inputs=True).to_tuple()
 
 
 def _convert(path: Path, folder: Path) -> None:
