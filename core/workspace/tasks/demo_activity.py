@@ -27,7 +27,7 @@ _MATCHES = (
     ("1: provider's data", Feed.PROVIDER),
     ("2: provider's data", Feed.PROVIDER),
     ("3: no ball height", Feed.FLAT),
-    ("4: tracked from video", Feed.VIDEO),
+    ("4: video-like faults", Feed.VIDEO),
 )
 _MOST_OF_AN_ACTION = 14
 
