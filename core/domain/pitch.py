@@ -86,7 +86,7 @@ class Pitch(BaseModel, frozen=True):
 
     def _end_landmarks(self) -> dict[str, tuple[float, float]]:
         """As distances from the goal line and from the long axis."""
-        marks = {
+        by_sport: dict[Sport, dict[str, tuple[float, float]]] = {
             Sport.SOCCER: {
                 "penalty area at the goal line": (0, 20.16),
                 "penalty area corner": (16.5, 20.16),
@@ -109,7 +109,8 @@ class Pitch(BaseModel, frozen=True):
                 "7 m mark": (7, 0),
                 "middle of the 9 m line": (9, 0),
             },
-        }[self.sport]
+        }
+        marks = by_sport[self.sport]
         return {name: (depth * self._scale, across * self._scale) for name, (depth, across) in marks.items()}
 
     def _end_markings(self) -> list[np.ndarray]:

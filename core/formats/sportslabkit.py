@@ -120,7 +120,7 @@ def _measurements(numbers: Numbers, columns: dict[str, int], who: str, pitch: Pi
     values = numbers.values[:, [columns[name] for name in wanted]]
     present = np.isfinite(values).all(axis=1) & values.any(axis=1)
     if wanted == _BOX_ATTRIBUTES:
-        numbers.refuse((values[:, 2:] < 0).any(axis=1), f"{who} has a box of negative size.")
+        numbers.refuse(values[:, 2:].min(axis=1) < 0, f"{who} has a box of negative size.")
         table = pl.DataFrame(values, schema=BOX, orient="row")
     else:
         table = pl.DataFrame(values - (pitch.length / 2, pitch.width / 2), schema=("x", "y"), orient="row")

@@ -111,11 +111,10 @@ class Jobs:
             f"UPDATE jobs SET state = 'cancelled', finished = ? WHERE id = ? AND {_ACTIVE}", time.time(), job_id
         )
 
-    def retry(self, job_id: str) -> Job:
+    def retry(self, job_id: str) -> None:
         self._catalogue.execute(
             "UPDATE jobs SET state = 'queued', crashes = 0, error = '' WHERE id = ? AND state = 'failed'", job_id
         )
-        return self.get(job_id)
 
     def forget(self, job_id: str) -> None:
         self._catalogue.execute(f"DELETE FROM jobs WHERE id = ? AND NOT {_ACTIVE}", job_id)

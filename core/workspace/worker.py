@@ -115,6 +115,7 @@ def _exit_with_supervisor() -> None:
 
 
 if __name__ == "__main__":
+    os.nice(15)  # Pages go first where the cores are few.
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     # Ray sends `perform` by its module's name, which `__main__` would hide.
     from touchline.core.workspace import worker

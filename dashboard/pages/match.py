@@ -58,7 +58,9 @@ def explain_missing(clip: Clip, run: Run | None) -> None:
     elif clip.source and clip.view is View.TOP:
         empty_state("Find the pitch", "Seen from above, Touchline can usually find the pitch by itself.", None)
         with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
-            st.button("Find the pitch", type="primary", on_click=lambda: submit_calibration(workspace(), clip))
+            if st.button("Find the pitch", type="primary"):
+                submit_calibration(workspace(), clip)
+                st.rerun()
             moment_link("Mark it by hand", Moment(clip=clip.id), "calibrate", ":material/ads_click:")
     elif clip.source:
         how = "Distances, speeds and team shape are in metres, so Touchline must know where the pitch lies."

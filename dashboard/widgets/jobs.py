@@ -67,5 +67,5 @@ def _failure(job: Job) -> None:
     queue = workspace().jobs
     with st.container(horizontal=True, vertical_alignment="center"):
         st.error(f"**{plain(job.title)}** failed. {plain(job.error)}", icon=":material/error:")
-        st.button("Try again", key=f"retry-{job.id}", on_click=lambda: queue.retry(job.id))
+        st.button("Try again", key=f"retry-{job.id}", on_click=queue.retry, args=[job.id])
         st.button("Dismiss", key=f"dismiss-{job.id}", type="tertiary", on_click=queue.forget, args=[job.id])
