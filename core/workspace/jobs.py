@@ -133,7 +133,7 @@ class Jobs:
     def report(self, job_id: str, progress: float, stage: str, seconds_left: float | None) -> Job | None:
         """Record progress. Gives None once the job has been cancelled or its clip deleted."""
         rows = self._catalogue.execute(
-            "UPDATE jobs SET crashes = iif(?1 > progress + 0.01, 0, crashes), progress = max(progress, ?1), "
+            "UPDATE jobs SET crashes = iif(?1 > progress, 0, crashes), progress = max(progress, ?1), "
             "stage = ?2, seconds_left = ?3 WHERE id = ?4 AND state = 'running' RETURNING *",
             *(progress, stage, seconds_left, job_id),
         )

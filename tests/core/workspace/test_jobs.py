@@ -81,6 +81,15 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(workspace):
     assert workspace.jobs.get(job.id).state is State.FAILED
 
 
+def test_a_long_job_outlives_any_number_of_crashes_while_it_gets_further(workspace):
+    job = workspace.jobs.submit("trial", "Trial")
+    for crash in range(3 * MAX_CRASHES):
+        workspace.jobs.claim(Lane.DEVICE, "one")
+        workspace.jobs.report(job.id, (crash + 1) / 1000, "A step of a whole match", None)
+        workspace.jobs.recover("one")
+    assert workspace.jobs.get(job.id).state is State.QUEUED
+
+
 def test_tabs_at_once_lose_no_edit_and_start_a_job_once(workspace):
     clip, _ = add_positions(workspace, walking_boxes())
 
