@@ -6,11 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import av
 import numpy as np
 from playwright.sync_api import Page
 
 from touchline.core.bench.clips import labelled_clips
+from touchline.core.bench.looping import repeated_video
 from touchline.core.bench.results import Results
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.progress import Progress
@@ -84,7 +84,7 @@ def add_clips(workspace: Workspace, data: Path | None) -> list[Clip]:
         film = simulate_film(Sport.SOCCER, View.SIDE, seconds, fps=_FPS, size=(1920, 1080))
         if not short.exists():
             write_video(short, film.frames(0, _LOOP_SECONDS * _FPS), _FPS, crf=28, keyframe_every=60)
-        path = _repeated(short, seconds // _LOOP_SECONDS)
+        path = repeated_video(short, seconds // _LOOP_SECONDS, short.parent)
         clips.append(_add(workspace, path, film.truth, name=name, simulated=True))
     return clips
 
@@ -142,19 +142,3 @@ def _add(workspace: Workspace, path: Path, truth: Tracks, **details: Any) -> Cli
     for origin in (Origin.TRUTH, Origin.TRACKED):
         workspace.add_run(Run(clip=clip.id, origin=origin, name=origin.title()), truth.between(0, clip.frame_count))
     return clip
-
-
-def _repeated(video: Path, times: int) -> Path:
-    """The video's packets over and over, without encoding."""
-    path = video.with_stem(f"{video.stem}-{times}")
-    with av.open(str(video)) as source, av.open(str(path), "w") as output:
-        stream = output.add_stream_from_template(source.streams.video[0])
-        packets = [packet for packet in source.demux(video=0) if packet.size]
-        length = sum(packet.duration or 0 for packet in packets)
-        for turn in range(times):
-            for packet in packets:
-                copy = av.Packet(bytes(packet))
-                copy.pts, copy.dts = (packet.pts or 0) + turn * length, (packet.dts or 0) + turn * length
-                copy.time_base, copy.is_keyframe, copy.stream = packet.time_base, packet.is_keyframe, stream
-                output.mux(copy)
-    return path
