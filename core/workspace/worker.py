@@ -6,7 +6,9 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NoReturn
 
 from filelock import FileLock
@@ -18,6 +20,7 @@ from touchline.core.workspace.jobs import Job, Lane
 from touchline.core.workspace.store import Workspace
 
 _REPORT_EVERY = 0.25
+_NICENESS = 15
 log = logging.getLogger(__name__)
 
 
@@ -108,6 +111,13 @@ def work(workspace: Workspace, lane: Lane, name: str, ray_address: str | None = 
                 time.sleep(0.2)
 
 
+def _give_way() -> None:
+    """Pages go first where the cores are few. Linux shares the cores between sessions before it looks at processes."""
+    os.nice(_NICENESS)
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(_NICENESS))
+
+
 def _exit_with_supervisor() -> None:
     """The supervisor holds the other end of standard input, which closes however the server ends."""
     os.read(0, 1)
@@ -115,7 +125,7 @@ def _exit_with_supervisor() -> None:
 
 
 if __name__ == "__main__":
-    os.nice(15)  # Pages go first where the cores are few.
+    _give_way()
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     # Ray sends `perform` by its module's name, which `__main__` would hide.
     from touchline.core.workspace import worker
