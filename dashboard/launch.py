@@ -17,7 +17,7 @@ from touchline.core.domain.errors import TouchlineError
 
 _CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 _SOFTWARE_WEBGL = ["--enable-unsafe-swiftshader"]
-_SETTLED = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
+SETTLED = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
     && document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]')
     && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')"""
 
@@ -65,7 +65,7 @@ def running_browser() -> Iterator[Browser]:
 
 def settle(page: Page) -> None:
     """Wait until the page's script has run and its elements are drawn."""
-    page.wait_for_function(_SETTLED, polling=20)
+    page.wait_for_function(SETTLED, polling=20)
 
 
 def _listening(port: int) -> bool:

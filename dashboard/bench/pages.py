@@ -1,55 +1,42 @@
 """How long each page takes to open and to answer a click, as the workspace and the load grow."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 from playwright.sync_api import Browser, Page
 
-from touchline.core.bench.results import Results
+from touchline.core.bench.results import Results, Row
 from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.progress import Progress
 from touchline.core.domain.sport import Sport, View
 from touchline.core.simulation.film import simulate_film
 from touchline.core.workspace import demo
 from touchline.core.workspace.footage import add_video, clip_video
 from touchline.core.workspace.store import Workspace
-from touchline.core.workspace.tracking import submit_tracking
+from touchline.core.workspace.tracking import TASK, submit_tracking
 from touchline.core.workspace.worker import drain
-from touchline.dashboard.launch import running_browser, running_server, settle
+from touchline.dashboard.bench._stopwatch import every_click, time_opening
+from touchline.dashboard.launch import running_browser, running_server
 
 _CLIPS, _MINUTES, _VIEWERS = 500, 90, 5
-_OTHER_TAB = "[role=tab][aria-selected=false]"
-_OTHER_CHOICE = "[data-testid=stButtonGroup] [aria-checked=false]"
-_CLICKS = {
-    "": None,
-    "library": "[data-testid=stCheckbox] label",
-    "watch": ".st-key-mend label",
-    "match": _OTHER_TAB,
-    "errors": _OTHER_TAB,
-    "forecasts": _OTHER_CHOICE,
-    "activities": _OTHER_TAB,
-    "visibility": _OTHER_CHOICE,
-    "datasets": _OTHER_TAB,
-    "calibrate": None,
-    "models": None,
-    "report": _OTHER_CHOICE,
-    "workspace": None,
-}
+_PAGES = (
+    *("home", "library", "watch", "match", "errors", "forecasts", "activities", "visibility"),
+    *("calibrate", "datasets", "models", "report", "workspace"),
+)
+_OF_A_MATCH = ("match", "watch", "errors", "forecasts", "datasets", "report")
+_VIEWED = ("library", "watch", "match", "errors")
+_CLICK_SECONDS = 0.5
 _NOTE = (
     "Seconds in Chromium on the same machine, until the page's script has run and its elements are drawn. Open is a "
-    "full load of the address. First is the first load after the server starts, which imports and computes."
+    "full load of the address. First is the first such load after the server starts. The clicks are every tab and "
+    "every choice in it, each for the first time. Jobs that a page starts end before the next click."
 )
-_HEAR_RUN = """() => {
-    const app = document.querySelector('[data-testid=stApp]');
-    window.ran = false;
-    new MutationObserver(() => window.ran = true).observe(app, {attributeFilter: ['data-test-script-state']});
-}"""
-
-Rows = dict[str, dict[str, float | int | str | None]]
 
 
 def run(data: Path | None, progress: Progress) -> list[Results]:
@@ -58,17 +45,17 @@ def run(data: Path | None, progress: Progress) -> list[Results]:
         progress(0, "Making the demo")
         demo.add_demo(workspace)
         drain(workspace)
-        tables = {"The demo": time_pages(browser, workspace, list(_CLICKS))}
+        tables = {"The demo": time_pages(browser, workspace, _PAGES)}
         progress(0.3, "A large library")
         copies = fill_library(workspace)
-        tables[f"{_CLIPS} labelled and tracked clips"] = time_pages(browser, workspace, list(_CLICKS))
-        progress(0.6, "Under load")
-        busy = time_pages(browser, workspace, ["library", "watch", "match", "errors"], tracking=copies[:40])
+        tables[f"{_CLIPS} labelled and tracked clips"] = time_pages(browser, workspace, _PAGES)
+        progress(0.55, "Under load")
+        busy = time_pages(browser, workspace, _PAGES, tracking=copies[-40:])
         tables[f"The same while a job runs, with {_VIEWERS} viewers"] = busy
         progress(0.8, "A whole match")
         workspace = Workspace(Path(folder) / "match")
         add_long_match(workspace)
-        tables[f"A {_MINUTES}-minute match"] = time_pages(browser, workspace, ["match", "watch", "errors", "forecasts"])
+        tables[f"A {_MINUTES}-minute match"] = time_pages(browser, workspace, _OF_A_MATCH)
     return [Results(title, rows, (_NOTE,)) for title, rows in tables.items()]
 
 
@@ -97,51 +84,51 @@ def add_long_match(workspace: Workspace) -> None:
     workspace.add_run(Run(clip=clip.id, origin=Origin.IMPORTED, name="Noisy"), noisy)
 
 
-def time_pages(browser: Browser, workspace: Workspace, names: list[str], tracking: list[Clip] | None = None) -> Rows:
-    rows: Rows = {}
-    with (
-        running_server(workspace.root, "--no-demo") as server,
-        browser.new_context(viewport={"width": 1366, "height": 900}) as tabs,
-    ):
-        tabs.set_default_timeout(300_000)
-        page = tabs.new_page()
-        first = {name: _open(page, f"{server.url}/{name}", workspace) for name in names}
-        jobs = [submit_tracking(workspace, clip) for clip in tracking or []]
-        for _ in range(_VIEWERS - 1 if jobs else 0):
-            tabs.new_page().goto(f"{server.url}/library")
-        page.bring_to_front()
+def time_pages(
+    browser: Browser, workspace: Workspace, names: Sequence[str], tracking: Sequence[Clip] = ()
+) -> dict[str, Row]:
+    """With `tracking`, those clips are tracked meanwhile, and other viewers have pages open."""
+    rows: dict[str, Row] = {}
+    with running_server(workspace.root, "--no-demo") as server, ExitStack() as viewers:
+
+        def viewer() -> Page:
+            page = viewers.enter_context(browser.new_context(viewport={"width": 1366, "height": 900})).new_page()
+            page.set_default_timeout(300_000)
+            return page
+
+        def finish_jobs() -> None:
+            while any(job.task != TASK for job in workspace.jobs.active()):
+                page.wait_for_timeout(200)
+
+        jobs = [submit_tracking(workspace, clip) for clip in tracking]
+        for name in _VIEWED[: _VIEWERS - 1] if jobs else ():
+            time_opening(viewer(), f"{server.url}/{name}")
+        page = viewer()
         for name in names:
-            row = rows[name or "home"] = {"first": first[name], "open": _open(page, f"{server.url}/{name}")}
-            if (target := _CLICKS[name]) and page.locator(target).count():
-                row["click"] = _answer(page, page.locator(target).first.click)
-            if name == "match":
-                row["range"] = _answer(
-                    page, lambda: page.get_by_role("slider", name="Time range").first.press("ArrowRight")
-                )
+            url = f"{server.url}/{name}".removesuffix("home")
+            first = time_opening(page, url)
+            finish_jobs()
+            row = rows[name] = {"first": first, "open": time_opening(page, url)}
+            clicks = []
+            for click in every_click(page):
+                clicks.append(click)
+                finish_jobs()
+            row |= _summary(clicks)
+        if jobs and not workspace.jobs.get(jobs[-1].id).active:
+            raise TouchlineError("The tracking ended before the pages had been timed.")
         for job in jobs:
             workspace.jobs.cancel(job.id)
     return rows
 
 
-def _open(page: Page, url: str, wait_for: Workspace | None = None) -> float:
-    """With a workspace, afterwards lets the jobs end that the page has started."""
-    page.goto("about:blank")
-    start = time.perf_counter()
-    page.goto(url, wait_until="commit")
-    settle(page)
-    seconds = time.perf_counter() - start
-    while wait_for and wait_for.jobs.active():
-        page.wait_for_timeout(300)
-    page.wait_for_timeout(1000)
-    return seconds
-
-
-def _answer(page: Page, act: Callable[[], None]) -> float:
-    page.evaluate(_HEAR_RUN)
-    act()
-    start = time.perf_counter()
-    page.wait_for_function("window.ran", polling=10)
-    settle(page)
-    seconds = time.perf_counter() - start
-    page.wait_for_timeout(1000)
-    return seconds
+def _summary(clicks: list[tuple[str, float]]) -> Row:
+    if not clicks:
+        return {}
+    name, slowest = max(clicks, key=lambda click: click[1])
+    return {
+        "clicks": len(clicks),
+        "median": median(seconds for _, seconds in clicks),
+        f"over {_CLICK_SECONDS} s": sum(seconds > _CLICK_SECONDS for _, seconds in clicks),
+        "slowest": slowest,
+        "which": name,
+    }
