@@ -36,6 +36,7 @@ def serve(
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run tracking on this Ray cluster.")] = None,
 ) -> None:
     """Start the dashboard."""
+    from touchline.dashboard import patient_polars  # noqa: F401, I001
     from touchline.core.workspace.allowed import allow_folders
     from touchline.dashboard import server
 

@@ -20,6 +20,7 @@ from touchline.core.workspace.footage import thumbnail
 from touchline.core.workspace.playback import Playback, clip_playback, prepare_if_short
 from touchline.core.workspace.store import Workspace
 from touchline.dashboard.player.chunks import LAYERS, PROJECTIONS, SUBSTITUTES
+from touchline.dashboard.player.late import PICTURES
 from touchline.dashboard.player.mount import WEB
 from touchline.dashboard.player.urls import PREFIX
 
@@ -61,6 +62,7 @@ def routes(workspace: Workspace) -> list[BaseRoute]:
         "footage/{name}/segments/{index}.mp4": (_Part, partial(_segment, workspace)),
         "footage/{name}/stills/{index}.jpg": (_Still, partial(_still, workspace)),
         "footage/{name}/crops/{index}.jpg": (_Crop, partial(_crop, workspace)),
+        "pictures/{name}.jpg": (_Named, _picture),
         "layers/{name}/rows/{index}": (_Part, lambda asked: _binary(LAYERS[asked.name].rows(asked.index))),
         "layers/{name}/graph/{rule}/{index}": (_Graph, _graph),
         "projections/{name}/{index}": (_Part, lambda asked: _binary(PROJECTIONS[asked.name].pixels(asked.index))),
@@ -90,7 +92,7 @@ def _module(asked: _Named) -> Response:
 
 
 def _playback(workspace: Workspace, name: str) -> Playback:
-    return SUBSTITUTES[name] if name in SUBSTITUTES else clip_playback(workspace, workspace.clip(name))
+    return SUBSTITUTES[name]() if name in SUBSTITUTES else clip_playback(workspace, workspace.clip(name))
 
 
 def _thumbnail(workspace: Workspace, asked: _Named) -> Response:
@@ -123,6 +125,10 @@ def _crop(workspace: Workspace, asked: _Crop) -> Response:
         with atomic_path(path) as unfinished:
             unfinished.write_bytes(content)
     return FileResponse(path, headers=_LASTING)
+
+
+def _picture(asked: _Named) -> Response:
+    return Response(PICTURES[asked.name](), media_type="image/jpeg", headers=_LASTING)
 
 
 def _graph(asked: _Graph) -> Response:

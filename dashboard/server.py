@@ -23,6 +23,7 @@ from touchline.dashboard.context import workspace
 from touchline.dashboard.export_route import export_route
 from touchline.dashboard.guard import Access, Guard, is_loopback
 from touchline.dashboard.routes import routes
+from touchline.dashboard.warm_up import warm_up
 
 _SETTINGS = {
     "browser.gatherUsageStats": False,
@@ -66,6 +67,7 @@ def serve(host: str, port: int, access: Access, demo: bool, ray_address: str | N
     if demo:
         start_demo(workspace())
     start_workers(workspace(), ray_address)
+    warm_up()
     app = st.App(
         show_app,
         routes=[*routes(workspace()), export_route(workspace())],

@@ -23,7 +23,6 @@ from touchline.core.formats.activity_labels import benchmark_json, benchmark_nam
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.formats.gar import MODALITIES
 from touchline.core.formats.gar_clips import write_positions
-from touchline.core.simulation.film import film_match
 from touchline.core.simulation.match import Match
 
 _FILM_SIZE = (448, 252)
@@ -89,6 +88,7 @@ def _film_reader(number: int) -> Callable[[pl.DataFrame], np.ndarray]:
 
 def _filmed(match: Match, seed: int) -> Pictures:
     """Only the frames that are asked for are drawn, by a camera that follows the ball."""
+    from touchline.core.simulation.film import film_match  # it brings Numba, which only pictures need
 
     def pictures(frames: np.ndarray) -> Iterator[np.ndarray]:
         parts = (match.tracks.between(frame, frame + 1).with_columns(frame=pl.lit(n)) for n, frame in enumerate(frames))

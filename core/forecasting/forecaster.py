@@ -97,6 +97,10 @@ def load_forecaster(model: str, sport: Sport, device: str = "cpu") -> Forecaster
     return _loaded(path, path.stat().st_mtime_ns, device)
 
 
+def forecast_with(model: str, sport: Sport, observed: Observed) -> Forecast:
+    return load_forecaster(model, sport).forecast(observed)
+
+
 @lru_cache(maxsize=8)
 def _loaded(path: Path, modified: int, device: str) -> Forecaster:
     card = read_card(path)

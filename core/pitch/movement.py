@@ -4,6 +4,7 @@ Summing raw steps would add over 100 m a minute for 5 cm of jitter, and one ID s
 speed. So a track is cut at gaps and jumps, and each piece is smoothed on its own.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -21,6 +22,7 @@ PEAK_SECONDS = 0.3
 """A speed must be held for this long to count as a top speed."""
 _OFF_PITCH_METRES = 12.0
 _JUMP_METRES = 0.3
+_BATCH_ROWS, _THREADS = 100_000, 2
 
 
 def movement(tracks: Tracks, pitch: Pitch, times: np.ndarray) -> pl.DataFrame:
@@ -33,11 +35,21 @@ def movement(tracks: Tracks, pitch: Pitch, times: np.ndarray) -> pl.DataFrame:
         pl.col("y").abs() < pitch.width / 2 + _OFF_PITCH_METRES
     )
     rows = tracks.table.select("frame", "track", "team", "kind", "filled", "x", "y")
-    rows = rows.filter(near, pl.col("kind") != "ball", pl.col("track") >= 0, pl.col("frame") < len(times))
-    rows = rows.sort("track", maintain_order=True)
+    kept = pl.arg_where(near & (pl.col("kind") != "ball") & (pl.col("track") >= 0) & (pl.col("frame") < len(times)))
+    order = rows.select(pl.col("track").gather(kept), row=kept).sort("track", maintain_order=True)
+    frame_seconds = np.gradient(times) if len(times) > 1 else np.zeros(len(times))
+    # Whole tracks in batches that stay in the processor's cache, and that several cores can share.
+    edges = np.unique([*order["track"].search_sorted(order["track"].gather_every(_BATCH_ROWS), "left"), 0])
+    batches = (order["row"][first:last] for first, last in pairwise([*edges, len(order)]))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        moves = pl.concat(pool.map(lambda batch: _measured(times, frame_seconds, rows[batch]), batches))
+    return moves.with_columns(pl.col("piece").cum_sum().cast(pl.Int32))
+
+
+def _measured(times: np.ndarray, frame_seconds: np.ndarray, rows: pl.DataFrame) -> pl.DataFrame:
+    """`piece` is true where one starts."""
     frames = rows["frame"].to_numpy()
     when, points = times[frames], np.array([rows["x"].to_numpy(), rows["y"].to_numpy()])
-    frame_seconds = np.gradient(times) if len(times) > 1 else np.zeros(len(times))
     starts = _piece_starts(rows["track"].to_numpy(), when, points)
     speed, peak, seconds = np.full(len(rows), np.nan), np.full(len(rows), np.nan), frame_seconds[frames]
     for first, last in pairwise([*np.flatnonzero(starts), len(rows)]):
@@ -47,7 +59,7 @@ def movement(tracks: Tracks, pitch: Pitch, times: np.ndarray) -> pl.DataFrame:
             seconds[piece] = np.gradient(when[piece])
     columns = {"x": points[0], "y": points[1], "speed": speed, "peak": peak, "seconds": seconds}
     measured = [pl.Series(name, values, pl.Float32).fill_nan(None) for name, values in columns.items()]
-    return rows.with_columns(*measured, piece=pl.Series(starts.cumsum(), dtype=pl.Int32))
+    return rows.with_columns(*measured, piece=starts)
 
 
 def _piece_starts(ids: np.ndarray, when: np.ndarray, points: np.ndarray) -> np.ndarray:

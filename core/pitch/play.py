@@ -20,7 +20,8 @@ def during(table: pl.DataFrame, periods: Sequence[Period], first_team_attacks: s
     """The rows inside the periods. Given a direction, periods played the other way are turned to match it."""
     parts = [table.clear()]
     for period in periods:
-        part = table.filter(pl.col("frame").is_between(period.start, period.stop, closed="left"))
+        inside = table["frame"].is_between(period.start, period.stop, closed="left")
+        part = table if inside.all() else table.filter(inside)
         turned = first_team_attacks not in (None, period.first_team_attacks)
         parts.append(part.with_columns(-pl.col("x", "y")) if turned else part)
     return pl.concat(parts)

@@ -16,7 +16,7 @@ def region_jpeg(image: np.ndarray, region: tuple[float, ...], most_width: int) -
     part = image[corner[1] : far[1], corner[0] : far[0]]
     if (scale := most_width / part.shape[1]) < 1:
         part = cv2.resize(part, (most_width, max(1, round(part.shape[0] * scale))), interpolation=cv2.INTER_AREA)
-    return _jpeg(part), [*(corner / size).tolist(), *((far - corner) / size).tolist()]
+    return jpeg(part), [*(corner / size).tolist(), *((far - corner) / size).tolist()]
 
 
 def crop_jpeg(image: np.ndarray, box: tuple[float, ...], size: int, margin: float, outline: str) -> bytes:
@@ -31,8 +31,8 @@ def crop_jpeg(image: np.ndarray, box: tuple[float, ...], size: int, margin: floa
     if outline:
         corners = np.round(np.array([(left, top), (left + width, top + height)]) * scale + shift).astype(int)
         cv2.rectangle(square, corners[0].tolist(), corners[1].tolist(), palette.rgb(outline), max(1, round(size / 50)))
-    return _jpeg(square)
+    return jpeg(square)
 
 
-def _jpeg(image: np.ndarray) -> bytes:
+def jpeg(image: np.ndarray) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _QUALITY)[1].tobytes()

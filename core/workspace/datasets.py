@@ -24,7 +24,7 @@ from touchline.core.metrics.dataset import (
 from touchline.core.tracking import appearance
 from touchline.core.workspace.footage import clip_video
 from touchline.core.workspace.store import Workspace
-from touchline.core.workspace.views import load_tracks, revision
+from touchline.core.workspace.views import load_tracks, revisions
 
 APPEARANCE_FRAMES, APPEARANCE_STEP = 200, 10
 MAX_POINTS = 1500
@@ -85,8 +85,9 @@ class Labelled:
 
 def labelled(workspace: Workspace, clips: Sequence[Clip]) -> list[Labelled]:
     truths = {run.clip: run for run in workspace.runs(origins=[Origin.TRUTH])}
+    revision = revisions(workspace)
     return [
-        Labelled(workspace, clip, truths[clip.id], revision(workspace, truths[clip.id]))
+        Labelled(workspace, clip, truths[clip.id], revision(truths[clip.id], clip))
         for clip in clips
         if clip.id in truths
     ]

@@ -51,3 +51,8 @@ class Documents:
         """Changes with every write, and is empty where there is no document. For cache keys."""
         rows = self._catalogue.execute("SELECT revision FROM documents WHERE owner = ? AND name = ?", owner, name)
         return rows[0]["revision"] if rows else ""
+
+    def revisions(self, name: str) -> dict[str, str]:
+        """`revision` for every owner that has a document of this name."""
+        rows = self._catalogue.execute("SELECT owner, revision FROM documents WHERE name = ?", name)
+        return {row["owner"]: row["revision"] for row in rows}

@@ -3,7 +3,7 @@
 import json
 import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -20,16 +20,17 @@ from touchline.core.forecasting.forecaster import (
     MODELS,
     Card,
     Forecast,
-    Forecaster,
+    forecast_with,
     load_forecaster,
     model_path,
     read_card,
 )
-from touchline.core.forecasting.windows import OBSERVED, PREDICTED, RATE, Play, Windows
+from touchline.core.forecasting.windows import OBSERVED, PREDICTED, RATE, Observed, Play, Windows
 from touchline.core.formats.atomic import atomic_path, remove
 from touchline.core.metrics.forecast import score_play
 from touchline.core.workspace.calibrations import CALIBRATION
 from touchline.core.workspace.jobs import Job
+from touchline.core.workspace.match import ROLE_NAMES
 from touchline.core.workspace.roster import NAMES, roster
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks, predictions, revision
@@ -70,7 +71,13 @@ def model_card(workspace: Workspace, model: str, sport: Sport) -> Card | None:
     return None if model == CONSTANT_VELOCITY else read_card(_weights(workspace, model, sport))
 
 
-def forecast_at(workspace: Workspace, run: Run, frame: int, model: str) -> tuple[Windows, Forecast]:
+def forecast_at(
+    workspace: Workspace,
+    run: Run,
+    frame: int,
+    model: str,
+    forecast: Callable[[str, Sport, Observed], Forecast] = forecast_with,
+) -> tuple[Windows, Forecast]:
     """One window, cut from the frames around it, so that a long match costs no more than a short clip."""
     clip = workspace.clip(run.clip)
     reach = math.ceil(WINDOW_SECONDS * clip.fps)
@@ -78,7 +85,7 @@ def forecast_at(workspace: Workspace, run: Run, frame: int, model: str) -> tuple
     start, stop = (period.start, period.stop) if period else (0, clip.frame_count)
     nearby = load_tracks(workspace, run).between(max(start, frame - reach), min(stop, frame + reach))
     windows = Play.of(nearby, clip.fps, clip.pitch).windows([frame])
-    return windows, _forecaster(workspace, model, clip.sport).forecast(windows.observed)
+    return windows, forecast(_source(workspace, model, clip.sport), clip.sport, windows.observed)
 
 
 def forecastable(workspace: Workspace, clips: Sequence[Clip], tracked: bool = False) -> list[tuple[Clip, Run]]:
@@ -86,9 +93,9 @@ def forecastable(workspace: Workspace, clips: Sequence[Clip], tracked: bool = Fa
 
     `tracked` takes the tracks even where there is ground truth.
     """
-    chosen = []
+    chosen, calibrated = [], workspace.documents.revisions(CALIBRATION)
     for clip in clips:
-        if clip.seconds >= WINDOW_SECONDS and (not clip.width or workspace.documents.revision(clip.id, CALIBRATION)):
+        if clip.seconds >= WINDOW_SECONDS and (not clip.width or clip.id in calibrated):
             truth = None if tracked else workspace.truth(clip.id)
             if run := truth or next(iter(predictions(workspace, clip)), None):
                 chosen.append((clip, run))
@@ -120,9 +127,10 @@ def score_run(workspace: Workspace, run: Run, device: str = "cpu", progress: Pro
     if (path := errors_path(workspace, clip, run)).exists():
         return
     play = Play.of(load_tracks(workspace, run), clip.fps, clip.pitch)
-    models = {name: _forecaster(workspace, name, clip.sport, device) for name in model_names(workspace, clip.sport)}
+    names = model_names(workspace, clip.sport)
+    models = {name: load_forecaster(_source(workspace, name, clip.sport), clip.sport, device) for name in names}
     errors = score_play(play, play.moments(clip.periods), models, run.origin is Origin.TRUTH, progress)
-    roles = {track: player.role.name.capitalize() for track, player in roster(workspace, run).items() if player.role}
+    roles = {track: ROLE_NAMES[player.role] for track, player in roster(workspace, run).items() if player.role}
     teams = {number: team.name for number, team in enumerate(clip.teams)}
     labels = {
         "clip": pl.lit(clip.id),
@@ -161,5 +169,6 @@ def _weights(workspace: Workspace, model: str, sport: Sport) -> Path:
     return own_model_path(workspace, sport) if model == OWN else model_path(model, sport)
 
 
-def _forecaster(workspace: Workspace, model: str, sport: Sport, device: str = "cpu") -> Forecaster:
-    return load_forecaster(str(own_model_path(workspace, sport)) if model == OWN else model, sport, device)
+def _source(workspace: Workspace, model: str, sport: Sport) -> str:
+    """What `load_forecaster` calls the model."""
+    return str(own_model_path(workspace, sport)) if model == OWN else model

@@ -20,7 +20,7 @@ from touchline.core.metrics.mot import Matching, Outcome, Tally
 from touchline.core.metrics.mot.attributes import ATTRIBUTES, BOX_BREAKDOWNS
 from touchline.core.metrics.mot.errors import SAME_SWITCH_FRAMES, episodes, is_a, not_in
 from touchline.core.metrics.mot.protocol import PEOPLE
-from touchline.core.workspace.scores import UNKNOWN, RunScore, cell_of, run_score
+from touchline.core.workspace.scores import UNKNOWN, RunScore, cell_of, run_scores
 from touchline.core.workspace.store import Workspace
 
 BREAKDOWNS = {
@@ -94,9 +94,8 @@ def entries(
     found = []
     for name in sorted(chosen, key=str.casefold):
         ordered = sorted(chosen[name].values(), key=lambda run: (order[run.clip], run.condition))
-        scores = [
-            run_score(workspace, labelled[r.clip], r, truths[r.clip], Matching(matching), subject) for r in ordered
-        ]
+        compared = ((labelled[run.clip], run, truths[run.clip]) for run in ordered)
+        scores = run_scores(workspace, compared, Matching(matching), subject)
         clean = tuple(score for score in scores if not score.run.condition)
         found.append(Entry(name, clean, tuple(score for score in scores if score.run.condition)))
     return found
@@ -211,9 +210,9 @@ class _Keyed:
 
 @lru_cache(maxsize=6)
 def _errors(keyed: _Keyed) -> pl.DataFrame:
-    ids, tables = [score.run.id for score in keyed.scores], [score.errors() for score in keyed.scores]
-    places = np.repeat(np.arange(len(ids)), [table.height for table in tables])
-    return pl.concat(tables, rechunk=True).with_columns(run=pl.Series(ids, dtype=pl.Enum(ids)).gather(places))
+    runs = {str(score.errors_file()): score.run.id for score in keyed.scores}
+    errors = pl.read_parquet(list(runs), glob=False, include_file_paths="run").rechunk()
+    return errors.with_columns(pl.col("run").replace_strict(runs, return_dtype=pl.Enum(list(runs.values()))))
 
 
 @lru_cache(maxsize=4)

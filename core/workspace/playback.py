@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -25,8 +25,8 @@ from touchline.core.workspace.sot_scores import labels_run
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.treated import treated_video
 
-Substitute = Treatment | Path | np.ndarray
-"""Played in place of a clip's video: the same under a treatment, another file, or RGB frames named by the clip's ID."""
+Substitute = Treatment | Path | Callable[[], np.ndarray]
+"""Played in place of a clip's video: the same under a treatment, another file, or a function that gives RGB frames."""
 
 TASK = "playback"
 _SHORT_FRAMES = 3_000
@@ -47,6 +47,7 @@ _idle_decoders: deque[_Decoder] = deque(maxlen=2)
 _encoding = threading.Lock()
 # A list of crops asks for dozens of frames at once, and each open decoder of a large video takes hundreds of megabytes.
 _seeking = threading.Lock()
+_filming = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -108,11 +109,12 @@ def substitute_playback(workspace: Workspace, clip: Clip, footage: Substitute) -
         labels = labels_run(workspace, clip)
         folder = workspace.cache(clip.id) / f"playback-{digest(footage.key, labels and labels.id)}"
         return Playback(treated_video(workspace, clip, footage), folder)
-    if isinstance(footage, np.ndarray):
-        path = workspace.cache(_LOOSE_FOOTAGE) / f"{digest(clip.id, footage.shape)}.mp4"
-        if not path.exists():
-            with atomic_path(path) as partial:
-                write_video(partial, footage, clip.fps, crf=14)
+    if callable(footage):
+        path = workspace.cache(_LOOSE_FOOTAGE) / f"{digest(clip.id)}.mp4"
+        with _filming:
+            if not path.exists():
+                with atomic_path(path) as partial:
+                    write_video(partial, footage(), clip.fps, crf=14)
     else:
         path = footage
     version = path.stat().st_mtime_ns if path.exists() else 0

@@ -6,6 +6,7 @@ score.summary["HOTA"], score.notes, score.errors(), score.matches()
 `leaderboard` combines scores across clips, breaks them down, and lists the moments behind a cell.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -24,7 +25,7 @@ from touchline.core.metrics.mot.attributes import BOX_BREAKDOWNS, with_attribute
 from touchline.core.metrics.mot.errors import drawn_outcomes, error_rows
 from touchline.core.metrics.mot.protocol import PEOPLE, Comparison, comparison, score_class, score_people
 from touchline.core.workspace.store import Workspace
-from touchline.core.workspace.views import load_tracks, revision
+from touchline.core.workspace.views import load_tracks, revisions
 
 UNKNOWN = "unknown"
 """The cell of the boxes that have no value in a breakdown."""
@@ -61,7 +62,7 @@ class Stored:
 
 @dataclass(frozen=True, eq=False)
 class RunScore:
-    """Made cheaply by `run_score`; anything that needs the scoring does it on first use."""
+    """Made cheaply by `run_scores`; anything that needs the scoring does it on first use."""
 
     workspace: Workspace
     clip: Clip
@@ -116,7 +117,10 @@ class RunScore:
 
     def errors(self) -> pl.DataFrame:
         """`errors.error_rows`: a row for each miss, false box and switch."""
-        return pl.read_parquet(self._made(_ERRORS), glob=False)
+        return pl.read_parquet(self.errors_file(), glob=False)
+
+    def errors_file(self) -> Path:
+        return self._made(_ERRORS)
 
     def matches(self) -> pl.LazyFrame:
         """The match table's boxes, outcomes, partners and attributes."""
@@ -179,17 +183,21 @@ def score_run(workspace: Workspace, run: Run, matching: Matching | str = Matchin
     clip = workspace.clip(run.clip)
     if (truth := workspace.truth(clip.id)) is None:
         raise TouchlineError(f"{clip.name} has no ground truth to score against. Attach its labels in the Library.")
-    score = run_score(workspace, clip, run, truth, Matching(matching))
+    (score,) = run_scores(workspace, [(clip, run, truth)], Matching(matching))
     if score.stored.problem:
         raise TouchlineError(f"{run.name} on {clip.name} cannot be scored. {score.stored.problem}")
     return score
 
 
-def run_score(
-    workspace: Workspace, clip: Clip, run: Run, truth: Run, matching: Matching, subject: str = PEOPLE
-) -> RunScore:
-    inputs = _VERSION, revision(workspace, run), revision(workspace, truth), clip.width, clip.height, clip.fps
-    return RunScore(workspace, clip, run, truth, matching, digest(*inputs), subject)
+def run_scores(
+    workspace: Workspace, compared: Iterable[tuple[Clip, Run, Run]], matching: Matching, subject: str = PEOPLE
+) -> list[RunScore]:
+    """For each clip, run and ground truth. Nothing is scored yet."""
+    revision, scores = revisions(workspace), []
+    for clip, run, truth in compared:
+        inputs = _VERSION, revision(run, clip), revision(truth, clip), clip.width, clip.height, clip.fps
+        scores.append(RunScore(workspace, clip, run, truth, matching, digest(*inputs), subject))
+    return scores
 
 
 def cell_of(column: pl.Expr) -> pl.Expr:

@@ -1,7 +1,7 @@
 """What the workspace holds on disk, and clearing what can be made again."""
 
+import os
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,12 +43,11 @@ def clear_caches(workspace: Workspace) -> None:
                 remove(partial)
 
 
-def _size(folder: Path) -> int:
-    return sum(_file_sizes(folder))
-
-
-def _file_sizes(folder: Path) -> Iterator[int]:
-    for path in folder.rglob("*"):
-        with suppress(FileNotFoundError):
-            if path.is_file():
-                yield path.stat().st_size
+def _size(folder: Path | str) -> int:
+    """A job may remove files meanwhile."""
+    total = 0
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):
+                total += _size(entry.path) if entry.is_dir(follow_symlinks=False) else entry.stat().st_size
+    return total

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from touchline.core.formats.paths import expand_home
 from touchline.core.workspace.catalogue import Catalogue
 from touchline.core.workspace.documents import Documents
 from touchline.core.workspace.jobs import Jobs
+
+_RECORDS_KEPT = 16_384
 
 
 class Workspace:
@@ -55,11 +58,12 @@ class Workspace:
         rows = self.catalogue.execute("SELECT body FROM clips WHERE id = ?", clip_id)
         if not rows:
             raise NotFoundError("That clip is no longer in the library.")
-        return self._loaded(rows[0]["body"])
+        return _clip_from(rows[0]["body"], self.root)
 
     def clips(self) -> list[Clip]:
         """In the order in which they were added."""
-        return [self._loaded(row["body"]) for row in self.catalogue.execute("SELECT body FROM clips ORDER BY rowid")]
+        rows = self.catalogue.execute("SELECT body FROM clips ORDER BY rowid")
+        return [_clip_from(row["body"], self.root) for row in rows]
 
     def update_clip(self, clip_id: str, **changes: Any) -> Clip:
         with self.catalogue.transaction():
@@ -91,14 +95,14 @@ class Workspace:
         rows = self.catalogue.execute("SELECT body FROM runs WHERE id = ?", run_id)
         if not rows:
             raise NotFoundError("That run is no longer in the workspace.")
-        return Run.model_validate_json(rows[0]["body"])
+        return _run_from(rows[0]["body"])
 
     def runs(self, clip_id: str | None = None, origins: Iterable[Origin] = Origin) -> list[Run]:
         """One clip's runs or everyone's, newest first."""
         where, values = ("WHERE clip = ?", [clip_id]) if clip_id else ("", [])
         rows = self.catalogue.execute(f"SELECT body FROM runs {where} ORDER BY rowid DESC", *values)
         wanted = set(origins)
-        return [run for row in rows if (run := Run.model_validate_json(row["body"])).origin in wanted]
+        return [run for row in rows if (run := _run_from(row["body"])).origin in wanted]
 
     def truth(self, clip_id: str) -> Run | None:
         return next(iter(self.runs(clip_id, [Origin.TRUTH])), None)
@@ -130,7 +134,15 @@ class Workspace:
             clip = clip.model_copy(update={"source": clip.source.relative_to(self.root)})
         return clip.model_dump_json()
 
-    def _loaded(self, body: str) -> Clip:
-        clip = Clip.model_validate_json(body)
-        inside = clip.source and not clip.source.is_absolute()
-        return clip.model_copy(update={"source": self.root / clip.source}) if clip.source and inside else clip
+
+# A page asks for the whole library several times a click, and its records are frozen.
+@lru_cache(maxsize=_RECORDS_KEPT)
+def _clip_from(body: str, root: Path) -> Clip:
+    clip = Clip.model_validate_json(body)
+    inside = clip.source and not clip.source.is_absolute()
+    return clip.model_copy(update={"source": root / clip.source}) if clip.source and inside else clip
+
+
+@lru_cache(maxsize=_RECORDS_KEPT)
+def _run_from(body: str) -> Run:
+    return Run.model_validate_json(body)

@@ -1,6 +1,7 @@
 """A run as the user sees it: with their edits applied, and in metres by the clip's current calibration."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.tracks import Tracks
@@ -19,18 +20,28 @@ def predictions(workspace: Workspace, clip: Clip) -> list[Run]:
 
 def revision(workspace: Workspace, run: Run) -> str:
     """Changes whenever `load_tracks` would give another table. Key caches on it."""
-    return f"{run.id}-{workspace.documents.revision(run.id, EDITS)}-{_geometry(workspace, run.clip)}"
+    return _revision(workspace.documents.revision, run, workspace.clip(run.clip))
+
+
+def revisions(workspace: Workspace) -> Callable[[Run, Clip], str]:
+    """`revision` as it stands now, for many runs: the catalogue is asked once, and not for each."""
+    stored = {name: workspace.documents.revisions(name) for name in (EDITS, CALIBRATION)}
+    return partial(_revision, lambda owner, name: stored[name].get(owner, ""))
 
 
 def load_tracks(workspace: Workspace, run: Run) -> Tracks:
-    geometry = _geometry(workspace, run.clip)
+    geometry = _geometry(workspace.documents.revision, workspace.clip(run.clip))
     if edits := workspace.documents.revision(run.id, EDITS):
         return _mended(workspace, run.id, geometry, edits)
     return _located(workspace, run.id, geometry)
 
 
-def _geometry(workspace: Workspace, clip_id: str) -> str:
-    return f"{workspace.documents.revision(clip_id, CALIBRATION)}-{workspace.clip(clip_id).view}"
+def _revision(revision_of: Callable[[str, str], str], run: Run, clip: Clip) -> str:
+    return f"{run.id}-{revision_of(run.id, EDITS)}-{_geometry(revision_of, clip)}"
+
+
+def _geometry(revision_of: Callable[[str, str], str], clip: Clip) -> str:
+    return f"{revision_of(clip.id, CALIBRATION)}-{clip.view}"
 
 
 @lru_cache(maxsize=4)

@@ -131,7 +131,9 @@ def course_figure(groups: Mapping[str, np.ndarray], title: str) -> go.Figure:
             figure.add_scatter(
                 x=times, y=middle, mode="lines", line_color=colour, hovertemplate=f"%{{y:.1f}}<extra>{name}</extra>"
             )
-    figure.add_vline(0, line={"color": _MUTED, "dash": "dot", "width": 1})
+    figure.add_shape(
+        type="line", x0=0, x1=0, y0=0, y1=1, yref="paper", line={"color": _MUTED, "dash": "dot", "width": 1}
+    )
     return styled(figure, 210, x="Seconds from the touch", y=title).update_layout(showlegend=False, margin_t=4)
 
 

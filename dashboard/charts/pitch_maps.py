@@ -1,5 +1,6 @@
 """The match page's pydeck maps, in metres. Every mark that can be clicked carries `frame`, `track` and `tip`."""
 
+import json
 from collections.abc import Mapping, Sequence
 from math import log2
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 import pydeck as pdk
+from pydeck.bindings.json_tools import default_serialize
 
 from touchline.core.domain import palette
 from touchline.core.domain.clip import Clip, clock
@@ -16,6 +18,13 @@ from touchline.core.workspace.match import KMH
 HEIGHT = 460
 RAMP = ("#3B528B", "#21918C", "#5EC962", "#FDE725")
 """Viridis, which reads in grey too: from little to much."""
+_COSTLY_LAYERS = {"steps": "LineLayer", "players": "ScatterplotLayer", "numbers": "TextLayer"}
+
+
+class _Deck(pdk.Deck):
+    def to_json(self) -> str:
+        """Indented, as by default, thousands of marks take several times as long to write and to read."""
+        return json.dumps(self, default=default_serialize, separators=(",", ":"))
 
 
 def pitch_deck(pitch: Pitch, under: Sequence[pdk.Layer] = (), over: Sequence[pdk.Layer] = ()) -> pdk.Deck:
@@ -38,8 +47,11 @@ def pitch_deck(pitch: Pitch, under: Sequence[pdk.Layer] = (), over: Sequence[pdk
         get_color=palette.rgb(palette.PITCH_LINES),
         get_width=pitch.length / 650,
     )
-    return pdk.Deck(
-        [surface, *under, lines, *over],
+    # The browser drops a layer's shaders with it, so those of the other maps stay, empty.
+    shown = {layer.id for layer in over}
+    idle = [pdk.Layer(kind, [], id=name) for name, kind in _COSTLY_LAYERS.items() if name not in shown]
+    return _Deck(
+        [surface, *under, lines, *over, *idle],
         views=[pdk.View(type="OrthographicView", controller={"scrollZoom": False})],
         initial_view_state=pdk.ViewState(target=[0, 0, 0], zoom=log2(min(HEIGHT / (2 * y), 800 / (2 * x)))),
         map_provider=None,
@@ -85,26 +97,22 @@ def control(cells: pl.DataFrame, clip: Clip) -> pdk.Layer:
     return _cells("control", cells, colours, tips)
 
 
-def hulls(outlines: Sequence[Mapping[str, Any]], clip: Clip) -> pdk.Layer:
-    teams = [clip.teams[hull["team"]] for hull in outlines]
-    rows = [
-        {
-            **hull,
-            "line": palette.rgb(team.colour),
-            "colour": (*palette.rgb(team.colour), 60),
-            "tip": f"{team.name}: {hull['area']:,.0f} m²",
-        }
-        for hull, team in zip(outlines, teams, strict=True)
-    ]
-    return _layer(
-        "PolygonLayer",
-        "hulls",
-        rows,
-        get_polygon="outline",
-        get_fill_color="colour",
-        get_line_color="line",
-        get_line_width=clip.pitch.length / 400,
-    )
+def hulls(outlines: Sequence[Mapping[str, Any]], clip: Clip) -> list[pdk.Layer]:
+    """In layers like those of the ground and its lines, whose shaders the browser has already built."""
+    layers = []
+    for hull in outlines:
+        team = clip.teams[hull["team"]]
+        colour, rows = palette.rgb(team.colour), [{**hull, "tip": f"{team.name}: {hull['area']:,.0f} m²"}]
+        edge = {"get_path": "path", "get_color": colour, "get_width": clip.pitch.length / 400}
+        layers += [
+            _layer(
+                "SolidPolygonLayer", f"hull-{hull['team']}", rows, get_polygon="outline", get_fill_color=(*colour, 60)
+            ),
+            pdk.Layer(
+                "PathLayer", [{"path": hull["outline"] + hull["outline"][:1]}], id=f"edge-{hull['team']}", **edge
+            ),
+        ]
+    return layers
 
 
 def players(places: pl.DataFrame, clip: Clip, names: Mapping[int, str], numbers: Mapping[int, int]) -> list[pdk.Layer]:

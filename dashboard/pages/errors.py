@@ -8,6 +8,7 @@ from touchline.core.metrics.mot.glossary import MATCHING
 from touchline.core.metrics.mot.protocol import PEOPLE
 from touchline.core.workspace import leaderboard
 from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.chart import PLOTLY, load_ahead
 from touchline.dashboard.widgets.errors import breakdowns, ranking, views
 from touchline.dashboard.widgets.errors.focus import Focus, Study, adjust, look_at
 from touchline.dashboard.widgets.errors.moments import show_moments
@@ -79,3 +80,5 @@ with figures:
                 show()
 with player:
     show_moments(study)
+views.score_ahead(study, focus)
+load_ahead(PLOTLY)

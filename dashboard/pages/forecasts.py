@@ -4,6 +4,7 @@ import polars as pl
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, Moment, Run, clock
+from touchline.core.forecasting.aside import forecast_aside
 from touchline.core.forecasting.windows import OBSERVED
 from touchline.core.metrics.forecast import SCORES, rmse_by_step
 from touchline.core.metrics.forecast_breakdown import CONDITIONS, breakdown, extreme_windows, group_of
@@ -133,7 +134,7 @@ def moments(errors: pl.DataFrame, clips: dict[str, Clip], models: list[str]) -> 
         asked = st.session_state.get("forecast-cue") != (run.id, cue)
         st.session_state["forecast-cue"] = run.id, cue
         selected = window["track"] if asked else player_state(PLAYER).track
-        shapes = forecast_shapes(clip, *forecasts.forecast_at(workspace(), run, frame, model), selected)
+        shapes = forecast_shapes(clip, *forecasts.forecast_at(workspace(), run, frame, model, forecast_aside), selected)
         show_player(workspace(), clip, [Layer(run)], key=PLAYER, cue=cue, pitch=True, shapes=shapes, height=400)
         moment_link(
             "Open this moment in the match",

@@ -14,6 +14,7 @@ from touchline.core.workspace.views import load_tracks
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Layer, Marker, Shape, player_state, show_player
 from touchline.dashboard.widgets.action_panel import action_markers, action_panel
+from touchline.dashboard.widgets.chart import PLOTLY, PYDECK, load_ahead
 from touchline.dashboard.widgets.export_panel import export_panel
 from touchline.dashboard.widgets.forecast_panel import forecast_panel
 from touchline.dashboard.widgets.jobs import show_jobs
@@ -132,3 +133,4 @@ with stage:
         markers=[*marks, *action_markers(workspace(), clip, run)],
         height=420,
     )
+load_ahead(PYDECK, PLOTLY)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from touchline.dashboard.widgets.chart import PLOTLY, load_ahead
 from touchline.dashboard.widgets.page import header
 from touchline.dashboard.widgets.visibility.benchmark import show_benchmark
 from touchline.dashboard.widgets.visibility.follow import show_following
@@ -15,3 +16,4 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         "View", VIEWS, default="Follow", required=True, key="view", bind="query-params", label_visibility="collapsed"
     )
 VIEWS[view]()
+load_ahead(PLOTLY)

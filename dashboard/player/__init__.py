@@ -15,13 +15,14 @@ Seek from a chart's callback, or anywhere above the player:
 Play a window that is in no library, beside its small video:
 
     clip = Clip(id=window_id, name="Window 12", fps=30 / 9, frame_count=16)
-    show_player(workspace, clip, [Layer(tracks, key=window_id)], key="window", footage=frames, graph="roles",
+    show_player(workspace, clip, [Layer(tracks, key=window_id)], key="window", footage=film, graph="roles",
                 cue=Cue(play=True, loop=(0, 16)), curves=[Curve("Ball height", {"Ball": heights}, unit="m")])
 
 `spec` describes each argument's type; `show_player` and `pick_on_frame` describe the rest.
 """
 
 from touchline.dashboard.player.component import cue_player, player_state, show_player
+from touchline.dashboard.player.late import late_picture
 from touchline.dashboard.player.spec import STEPS, Action, Cue, Curve, Layer, Marker, Pick, Pin, PlayerState, Shape
 from touchline.dashboard.player.still import last_pick, pick_on_frame
 from touchline.dashboard.player.urls import crop_url, thumbnail_url
@@ -40,6 +41,7 @@ __all__ = [
     "crop_url",
     "cue_player",
     "last_pick",
+    "late_picture",
     "pick_on_frame",
     "player_state",
     "show_player",

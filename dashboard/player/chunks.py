@@ -1,6 +1,6 @@
 """Per-frame data in the binary chunks that web/chunks.js and web/shapes.js read. All values are little-endian."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -114,4 +114,4 @@ class Projection:
 
 LAYERS: Shelf[LayerData] = Shelf(lambda data: data.held_bytes)
 PROJECTIONS: Shelf[Projection] = Shelf(lambda projection: projection.calibration.homographies.nbytes)
-SUBSTITUTES: Shelf[Playback] = Shelf()
+SUBSTITUTES: Shelf[Callable[[], Playback]] = Shelf()

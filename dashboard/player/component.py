@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 
-import numpy as np
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, new_id
@@ -66,8 +64,8 @@ def show_player(
         pitch: Show the live top view, where a layer has positions. A clip with no video always shows it.
         graph: Start with these formation edges on the pitch. The viewer can change them.
         linked: Also play `clip.linked`, where there is one.
-        footage: Played in place of the clip's video: a `Treatment` of it, a video file with the same frames, or RGB
-            frames as an array of (frame, y, x, 3). With an array, the clip's `id` must name its content.
+        footage: Played in place of the clip's video: a `Treatment` of it, a video file with the same frames, or a
+            function that gives RGB frames of the clip's size. The clip's `id` must then name their content.
         markers: The clip's periods are added to them.
         listen: Rerun the page when the viewer pauses, seeks or selects. Actions always rerun it.
         height: The most that the picture may take, in pixels.
@@ -81,9 +79,7 @@ def show_player(
         orders.send(cue)
     orders.given, orders.waiting = cue, False
 
-    problem = source_problem(workspace, clip) if not isinstance(footage, Path | np.ndarray) else None
-    if isinstance(footage, np.ndarray) and not clip.width:
-        clip = clip.model_copy(update={"height": footage.shape[1], "width": footage.shape[2]})
+    problem = source_problem(workspace, clip) if isinstance(footage, Treatment | None) else None
     data = payload.shapes_json(workspace, clip, shapes) | {
         "key": key,
         "serial": orders.serial,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,13 @@ def clip_json(clip: Clip) -> Json:
 
 def footage_json(workspace: Workspace, clip: Clip, footage: Substitute | None = None) -> Json | None:
     name, fps = clip.id, clip.fps
-    if footage is not None:
+    if callable(footage):  # made when the browser asks for it, so that the page does not wait
+        name = digest(workspace.root, clip.id)
+        chunks.SUBSTITUTES.put(name, partial(substitute_playback, workspace, clip, footage))
+    elif footage is not None:
         playback = substitute_playback(workspace, clip, footage)
         name, fps = digest(playback.folder), float(playback.video.fps)
-        chunks.SUBSTITUTES.put(name, playback)
+        chunks.SUBSTITUTES.put(name, lambda: playback)
     elif clip.source is None:
         return None
     return {"url": footage_url(name), "segmentFrames": SEGMENT_FRAMES, "tick": frame_milliseconds(fps) / 1000}

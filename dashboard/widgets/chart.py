@@ -1,11 +1,14 @@
 """Showing a chart, and hearing which mark was clicked."""
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
+PLOTLY, PYDECK = "PlotlyChart", "DeckGlJsonChart"
 _CONFIG = {"displayModeBar": False}
 
 
@@ -22,3 +25,16 @@ def show_chart(figure: go.Figure, key: str, on_click: Callable[[Any], None] | No
         st.plotly_chart(figure, key=key, config=_CONFIG, on_select=clicked, selection_mode="points")
     else:
         st.plotly_chart(figure, key=key, config=_CONFIG)
+
+
+def load_ahead(*libraries: str) -> None:
+    """For charts behind a tab: the browser loads their megabytes of script once it is idle, and not on the click."""
+    loads = (f"(window.requestIdleCallback ?? setTimeout)(() => import('{path}'));" for path in _scripts(libraries))
+    st.html(f"<script>{''.join(loads)}</script>", unsafe_allow_javascript=True)
+
+
+@cache
+def _scripts(libraries: tuple[str, ...]) -> list[str]:
+    folder = Path(st.__file__).with_name("static")
+    found = (path for name in libraries for path in folder.glob(f"static/js/{name}.*.js"))
+    return [f"/{path.relative_to(folder).as_posix()}" for path in found]

@@ -9,8 +9,8 @@ import streamlit as st
 from rich.filesize import decimal
 
 from touchline.core.domain.clip import Clip, Run, clock
-from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.export_format import ExportFormat
+from touchline.core.domain.sport import Kind
 from touchline.core.video.overlay import Overlays
 from touchline.core.workspace import exports
 from touchline.core.workspace.calibrations import CALIBRATION
@@ -18,6 +18,7 @@ from touchline.core.workspace.roster import player_label, roster
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks
 from touchline.dashboard.export_route import video_url
+from touchline.dashboard.player import late_picture
 from touchline.dashboard.widgets.files import download_name
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import plain
@@ -96,9 +97,8 @@ def _choose_overlays(workspace: Workspace, clip: Clip, run: Run, start: int, sto
         wrap=True,
     )
     players = roster(workspace, run)
-    present = (
-        tracks.between(start, stop).people().table.group_by("track").agg(pl.col("team").last()).sort("team", "track")
-    )
+    last = tracks.between(start, stop).table.group_by("track").agg(pl.col("team", "kind").last())
+    present = last.filter(pl.col("kind") != Kind.BALL.value).drop("kind").sort("team", "track")
     labels = distinct(
         {
             str(track): player_label(track, players.get(track)) + ("" if team is None else f", {clip.teams[team].name}")
@@ -135,19 +135,14 @@ def _preview(workspace: Workspace, clip: Clip, request: exports.VideoRequest) ->
             f'<video controls playsinline preload="metadata" src="{escape(video_url(clip, path))}" style="{style}">'
         )
         return
-    try:
-        st.image(
-            _still(workspace, request, path.name), "How the video will look", width="stretch", output_format="JPEG"
-        )
-    except TouchlineError as error:
-        st.warning(plain(error))
+    late_picture(partial(_still, workspace, request), (clip.id, path.name), "A frame of the video to be made")
+    st.caption("How the video will look", text_alignment="center")
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
-def _still(_workspace: Workspace, _request: exports.VideoRequest, content: str) -> np.ndarray:
+def _still(workspace: Workspace, request: exports.VideoRequest) -> np.ndarray:
     """The middle frame, or the middle one of those that have the highlighted player."""
-    run, frame = _workspace.run(_request.run), (_request.start + _request.stop) // 2
-    if (track := _request.overlays.track) is not None:
-        frames = load_tracks(_workspace, run).between(_request.start, _request.stop).table.filter(track=track)["frame"]
+    run, frame = workspace.run(request.run), (request.start + request.stop) // 2
+    if (track := request.overlays.track) is not None:
+        frames = load_tracks(workspace, run).between(request.start, request.stop).table.filter(track=track)["frame"]
         frame = frames[len(frames) // 2]
-    return exports.still(_workspace, run, frame, _request.overlays)
+    return exports.still(workspace, run, frame, request.overlays)

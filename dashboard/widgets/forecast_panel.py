@@ -4,6 +4,7 @@ import numpy as np
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, Run, clock
+from touchline.core.forecasting.aside import forecast_aside
 from touchline.core.forecasting.forecaster import Forecast
 from touchline.core.forecasting.windows import BALL, PREDICTED, RATE, Windows
 from touchline.core.workspace.forecasts import forecast_at, model_card, model_names
@@ -36,7 +37,7 @@ def forecast_panel(
     play.button("Play it out", type="primary", icon=":material/play_arrow:", on_click=cue_player, args=[player, cue])
 
     with st.spinner("Loading the model"):
-        windows, forecast = forecast_at(workspace, run, frame, model)
+        windows, forecast = forecast_at(workspace, run, frame, model, forecast_aside)
     if not windows.observed.present.any():
         st.caption("Nobody has a position at this moment. Pause somewhere else.")
         return []

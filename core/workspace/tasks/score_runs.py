@@ -2,18 +2,19 @@
 
 from touchline.core.metrics.mot import Matching
 from touchline.core.workspace.detection_scores import detection_scores
-from touchline.core.workspace.scores import run_score
+from touchline.core.workspace.scores import run_scores
 from touchline.core.workspace.worker import JobContext
 
 
 def run(job: JobContext) -> None:
     workspace, params = job.workspace, job.params
     runs = {run.id: run for run in workspace.runs()}
-    scores = [
-        run_score(workspace, workspace.clip(run.clip), run, truth, Matching(params["matching"]), params["subject"])
+    compared = [
+        (workspace.clip(run.clip), run, truth)
         for run_id in params["runs"]
         if (run := runs.get(run_id)) and (truth := workspace.truth(run.clip))
     ]
+    scores = run_scores(workspace, compared, Matching(params["matching"]), params["subject"])
     for place, score in enumerate(scores):
         job.progress(place / len(scores), f"{score.run.name} on {score.clip.name}")
         score.prepare()

@@ -1,16 +1,19 @@
 """A list of windows, and the chosen one playing."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 import streamlit as st
 
+from touchline.core.activity.sets import WindowSet
 from touchline.core.activity.traits import as_tracks, ball_heights, ball_speeds
 from touchline.core.domain.actions import ACTIONS
 from touchline.core.domain.clip import Clip, Moment, Run, clock
 from touchline.core.domain.windows import EVENT_SAMPLE, OFFSETS, SAMPLE_SECONDS, SAMPLES, Windows
 from touchline.core.workspace.activities import ActivitySet, predictions, set_revision, set_windows
+from touchline.core.workspace.playback import Substitute
 from touchline.dashboard.charts.activities import course_figure, probability_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import STEPS, Cue, Curve, Layer, Marker, player_state, show_player
@@ -25,7 +28,8 @@ _FRAMES_A_SAMPLE = 6
 _FPS = _FRAMES_A_SAMPLE / SAMPLE_SECONDS
 _SAMPLE_OF_FRAME = np.arange((SAMPLES - 1) * _FRAMES_A_SAMPLE + 1) / _FRAMES_A_SAMPLE
 _Measures = dict[tuple[str, str], np.ndarray]
-_WIDE = np.linspace(0, 223, 398).round().astype(int)
+_SIZE = (398, 224)
+_WIDE = np.linspace(0, _SIZE[1] - 1, _SIZE[0]).round().astype(int)
 """The benchmark squashes a 16:9 picture to a square; these columns stretch it back."""
 
 
@@ -102,14 +106,20 @@ def _play(stored: ActivitySet, item: dict) -> None:
         _play_footage(workspace().run(stored.run), item["frame"], measures)
     else:
         name = f"{stored.id}-{set_revision(workspace(), stored)}-{windows.items['id'].hash()[0]}"
-        clip = Clip(id=name, name=item["id"], fps=_FPS, frame_count=len(_SAMPLE_OF_FRAME), simulated=stored.simulated)
-        _play_samples(clip, window, windows.frames(only)[0] if item["has_frames"] else None, measures)
+        width, height = _SIZE if item["has_frames"] else (0, 0)
+        details = {"fps": _FPS, "frame_count": len(_SAMPLE_OF_FRAME), "width": width, "height": height}
+        clip = Clip(id=name, name=item["id"], simulated=stored.simulated, **details)
+        _play_samples(clip, window, partial(_widened, windows) if item["has_frames"] else None, measures)
     if stored.run:
         moment = Moment(clip=workspace().run(stored.run).clip, run=stored.run, frame=item["frame"])
         moment_link("Open this moment on the match page", moment, "match")
 
 
-def _play_samples(clip: Clip, window: Windows, frames: np.ndarray | None, measures: _Measures) -> None:
+def _widened(window: WindowSet) -> np.ndarray:
+    return window.frames(np.array([0]))[0][:, :, _WIDE][np.rint(_SAMPLE_OF_FRAME).astype(int)]
+
+
+def _play_samples(clip: Clip, window: Windows, footage: Substitute | None, measures: _Measures) -> None:
     tracks, roster = as_tracks(window, _FRAMES_A_SAMPLE)
     touch = [Marker(EVENT_SAMPLE * _FRAMES_A_SAMPLE, "The event")]
     curves = [
@@ -123,7 +133,6 @@ def _play_samples(clip: Clip, window: Windows, frames: np.ndarray | None, measur
         for (title, unit), values in measures.items()
     ]
     layers = [Layer(tracks, "Players", key=clip.id, roster=roster)] if len(tracks) else []
-    footage = None if frames is None else frames[:, :, _WIDE][np.rint(_SAMPLE_OF_FRAME).astype(int)]
     _show(clip, layers, 0, clip.frame_count, footage=footage, markers=touch, curves=curves)
 
 

@@ -115,11 +115,13 @@ def _mount(name: str, key: str, data: dict[str, Any], on_click: Callable[[Any], 
         if (value := st.session_state[key].get("clicked")) is not None:
             on_click(value)
 
-    script = _source("element.js") + _source(f"{name}.js")
-    component = st.components.v2.component(f"touchline_{name}", js=script, css=_source("style.css"))
-    component(key=key, data=data, on_clicked_change=clicked)
+    _component(name)(key=key, data=data, on_clicked_change=clicked)
 
 
 @cache
-def _source(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+def _component(name: str) -> Any:
+    """Registered once: Streamlit inspects the whole stack to do it."""
+    shared, own, style = (
+        Path(__file__).with_name(file).read_text(encoding="utf-8") for file in ("element.js", f"{name}.js", "style.css")
+    )
+    return st.components.v2.component(f"touchline_{name}", js=shared + own, css=style)

@@ -1,3 +1,6 @@
+// Hundreds of rows take longer to lay out than a click may, so the rest are drawn as they are scrolled to.
+const ROWS_AT_ONCE = 40;
+
 function numberCell(row, column, cell, choose) {
   const button = element("button", { className: cell.change ?? "", onclick: () => choose(row.key, column.name) }, cell.text);
   button.setAttribute("aria-label", `${row.label}, ${column.title}: ${cell.text}`);
@@ -28,8 +31,14 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const choose = (...cell) => root.report("clicked", cell);
     const titles = columns.map((column) => element("th", { title: column.meaning, scope: "col" }, column.title));
     const head = element("thead", {}, element("tr", {}, element("th", { scope: "col" }, heading), ...titles));
-    return [element("table", {}, head, element("tbody", {}, ...rows.map((row) => tableRow(row, columns, choose))))];
+    const body = element("tbody", {});
+    root.drawUpTo = (count) => body.append(...rows.slice(body.rows.length, count).map((row) => tableRow(row, columns, choose)));
+    root.onscroll = () => {
+      if (root.scrollHeight - root.scrollTop < 3 * root.clientHeight) root.drawUpTo(body.rows.length + ROWS_AT_ONCE);
+    };
+    return [element("table", {}, head, body)];
   });
+  root.drawUpTo(rows.findIndex((row) => row.key === selected?.[0]) + ROWS_AT_ONCE);
   root.report = setTriggerValue;
   root.style.maxHeight = `${height}px`;
   for (const part of root.querySelectorAll("[data-row]")) {

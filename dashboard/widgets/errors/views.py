@@ -6,11 +6,14 @@ import polars as pl
 import streamlit as st
 
 from touchline.core.domain.clip import clock
+from touchline.core.domain.digest import digest
 from touchline.core.metrics.mot import Outcome
 from touchline.core.metrics.mot.errors import episodes, identity_spans
+from touchline.core.metrics.mot.protocol import PEOPLE
 from touchline.core.metrics.mot.tally import ALPHAS, Tally
 from touchline.core.workspace.detection_scores import detection_scores, has_detection_scores
 from touchline.core.workspace.footage import source_problem
+from touchline.core.workspace.jobs import Lane
 from touchline.core.workspace.leaderboard import classes_apart
 from touchline.core.workspace.roster import player_label, roster
 from touchline.core.workspace.scores import RunScore
@@ -132,6 +135,17 @@ def score_in_job(scores: list[RunScore], focus: Focus, detection: bool = False) 
     params = {"runs": [score.run.id for score in scores], "matching": focus.match, "subject": focus.subject}
     # `inputs` makes it another job after an edit.
     wait_for("score_runs", "Score the runs", params | {"detection": detection, "inputs": [s.inputs for s in scores]})
+
+
+def score_ahead(study: Study, focus: Focus) -> None:
+    """A large study is left alone: each of its choices would take minutes, and is a job when it is asked for."""
+    scores = [score for entry in study.entries for score in entry.runs + entry.degraded_runs]
+    if focus.subject != PEOPLE or frames_in(scores) > FRAMES_WITHOUT_A_JOB:
+        return
+    clips, inputs = [clip.id for clip in study.clips], digest(*(score.inputs for score in scores))
+    params, jobs = {"clips": clips, "matching": focus.match, "inputs": inputs}, workspace().jobs
+    if all(job.params != params for job in jobs.recent("score_ahead")):
+        jobs.submit("score_ahead", "Score the other choices", params, lane=Lane.LIBRARY, background=True)
 
 
 def _pick_score(study: Study) -> RunScore:

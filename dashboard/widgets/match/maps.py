@@ -98,7 +98,7 @@ def _averages(view: MatchView, moves: pl.DataFrame) -> pdk.Deck:
     for hull in hulls:
         st.caption(f"{plain(view.clip.teams[hull['team']].name)} cover **{hull['area']:,.0f} m²**")
     places = maps.regulars(maps.average_positions(sample))
-    return pitch_maps.pitch_deck(view.clip.pitch, over=[pitch_maps.hulls(hulls, view.clip), *_players(view, places)])
+    return pitch_maps.pitch_deck(view.clip.pitch, over=[*pitch_maps.hulls(hulls, view.clip), *_players(view, places)])
 
 
 def _control(view: MatchView) -> pdk.Deck:

@@ -8,7 +8,7 @@ from touchline.core.pitch.maps import thinned
 from touchline.core.pitch.statistics import team_shape
 from touchline.core.workspace.match import KMH, outfield
 from touchline.core.workspace.roster import player_label
-from touchline.dashboard.charts.match_timelines import timeline
+from touchline.dashboard.charts.match_timelines import Measure, timelines
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.match.view import MatchView
 
@@ -27,8 +27,8 @@ def shape_panel(view: MatchView) -> None:
     if shapes.is_empty():
         st.caption("Team shape needs at least three outfield players of one team.")
         return
-    cells = [*st.columns(2, gap="medium"), *st.columns(2, gap="medium")]
-    for cell, (measure, meaning) in zip(cells, _MEASURES.items(), strict=True):
+    measures = []
+    for measure, meaning in _MEASURES.items():
         lines = [
             (team.name, team.colour, shapes.filter(team=number).select("frame", value=measure))
             for number, team in enumerate(view.clip.teams)
@@ -36,6 +36,5 @@ def shape_panel(view: MatchView) -> None:
         if measure == "speed" and view.track is not None:
             own = sample.filter(track=view.track).select("frame", value="speed")
             lines.append((player_label(view.track, view.players.get(view.track)), palette.ACCENT, own))
-        with cell:
-            st.markdown(f"**{measure.capitalize()}** &nbsp; :gray[:small[{meaning}]]")
-            show_chart(timeline(lines, view.clip, "km/h" if measure == "speed" else "m"), f"shape-{measure}", view.seek)
+        measures.append(Measure(measure.capitalize(), meaning, "km/h" if measure == "speed" else "m", lines))
+    show_chart(timelines(measures, view.clip), "shape", view.seek)

@@ -1,5 +1,7 @@
 """Previews of the simulated conditions, and starting a sweep over them."""
 
+from functools import partial
+
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, Origin, Run
@@ -9,9 +11,9 @@ from touchline.core.video.treatment import CLEAR, CONDITIONS, ENHANCEMENTS, Trea
 from touchline.core.workspace.following import true_boxes
 from touchline.core.workspace.sot_scores import labels_run
 from touchline.core.workspace.stress import Sweep, submit_sweep
-from touchline.core.workspace.treated import previews
+from touchline.core.workspace.treated import preview
 from touchline.dashboard.context import workspace
-from touchline.dashboard.player import Cue, show_player
+from touchline.dashboard.player import Cue, late_picture, show_player
 from touchline.dashboard.widgets.visibility import choices
 from touchline.dashboard.widgets.visibility.viewer import shown_treatment
 
@@ -31,7 +33,7 @@ def set_up_sweep(clip: Clip) -> bool:
         # Camouflage is painted on the labelled targets.
         names = [CLEAR, *(name for name in CONDITIONS if truth or name != "camouflage")]
         treatments = [Treatment(condition=name, severity=severity, enhancement=enhancement) for name in names]
-        conditions = _gallery(clip, start, treatments)
+        conditions = _gallery(clip, truth, start, treatments)
     with panel:
         if truth is None:
             st.info(
@@ -41,16 +43,19 @@ def set_up_sweep(clip: Clip) -> bool:
         return _sweep_form(clip, truth, conditions, start)
 
 
-def _gallery(clip: Clip, frame: int, treatments: list[Treatment]) -> list[str]:
+def _gallery(clip: Clip, truth: Run | None, frame: int, treatments: list[Treatment]) -> list[str]:
     chosen = []
-    for place, (treatment, picture) in enumerate(
-        zip(treatments, previews(workspace(), clip, frame, treatments), strict=True)
-    ):
+    for place, treatment in enumerate(treatments):
         if place % _ACROSS == 0:
             columns = st.columns(_ACROSS, gap="small")
         name = treatment.condition
         with columns[place % _ACROSS], st.container(gap="xxsmall"):
-            st.image(picture, width="stretch", output_format="JPEG")
+            late_picture(
+                partial(preview, workspace(), clip, frame, treatment),
+                (clip.id, truth and truth.id, frame, treatment.key),
+                f"The clip under simulated {name}",
+                min(16 / 9, clip.width / clip.height),
+            )
             with st.container(
                 horizontal=True, vertical_alignment="center", horizontal_alignment="distribute", gap=None
             ):

@@ -53,6 +53,8 @@ def test_a_treatment_shows_in_the_copy_and_in_its_stills(workspace, clip):
 
 def test_frames_in_memory_play_without_a_clip_in_the_library(workspace):
     frames = np.stack([numbered_frame(number) for number in range(16)])
-    playback = substitute_playback(workspace, Clip(id="../window", name="Window", fps=30 / 9, frame_count=16), frames)
+    playback = substitute_playback(
+        workspace, Clip(id="../window", name="Window", fps=30 / 9, frame_count=16), lambda: frames
+    )
     assert numbers(playback.segment(0)) == list(range(16))
     assert playback.folder.resolve().is_relative_to(workspace.root / "cache")
