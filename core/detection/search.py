@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 from math import sqrt
+from statistics import median
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from touchline.core.detection.candidates import BALL, CLASS, CUT, NOTHING, PERSON, SCORE, suppress, without_parts
 from touchline.core.detection.detector import SAME_OBJECT, Detector
@@ -125,7 +125,10 @@ class Search:
         reach = 12 + 0.1 * tall[:, None] + stride
         boxes = np.column_stack([people[:, :2] - reach, people[:, 2:4] + 2 * reach])
         return _windows(
-            boxes, lambda held: self._settings.scale or window_scale(np.median(tall[held]), self._scale), width, height
+            boxes,
+            lambda held: self._settings.scale or window_scale(median(tall[held].tolist()), self._scale),
+            width,
+            height,
         )
 
     def _ball_windows(self, width: int, height: int) -> list[Window]:
@@ -155,7 +158,7 @@ def _merged(boxes: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Boxes joined until none overlaps another, each with the mask of those that it holds."""
     group = np.arange(len(boxes))
     while len(boxes):
-        count, joined = connected_components(intersection(boxes[:, None], boxes) > 0, directed=False)
+        count, joined = _groups(intersection(boxes[:, None], boxes) > 0)
         if count == len(boxes):
             break
         low, high = np.full((count, 2), np.inf), np.full((count, 2), -np.inf)
@@ -163,3 +166,12 @@ def _merged(boxes: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         np.maximum.at(high, joined, boxes[:, :2] + boxes[:, 2:])
         boxes, group = np.column_stack([low, high - low]), joined[group]
     return [(box, group == index) for index, box in enumerate(boxes)]
+
+
+def _groups(touching: np.ndarray) -> tuple[int, np.ndarray]:
+    """Connected components. SciPy takes longer to check so small a graph, and all lanes share one interpreter."""
+    first = np.arange(len(touching))
+    while ((lowest := np.where(touching, first, first[:, None]).min(1)) < first).any():
+        first = np.minimum(first, lowest)
+    firsts, group = np.unique(first, return_inverse=True)
+    return len(firsts), group
