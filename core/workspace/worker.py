@@ -108,7 +108,7 @@ def work(workspace: Workspace, lane: Lane, name: str, ray_address: str | None = 
             if job := workspace.jobs.claim(lane, name):
                 perform(workspace, job, ray_address)
             else:
-                time.sleep(0.2)
+                time.sleep(0.1)
 
 
 def _give_way() -> None:

@@ -23,7 +23,7 @@ def show_jobs(tasks: Collection[str] | None = None, clip: str | None = None, bac
     queue = workspace().jobs
     active = matching(queue.active())
 
-    @st.fragment(run_every=1)
+    @st.fragment(run_every=0.5)
     def progress() -> None:
         now = matching(queue.active())
         if {job.id for job in active} - {job.id for job in now}:

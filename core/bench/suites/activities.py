@@ -9,23 +9,19 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from touchline.core.activity.cutting import Play
 from touchline.core.activity.datasets import simulated_sets, write_dataset
 from touchline.core.activity.models import SHIPPED
 from touchline.core.activity.noise import Feed, degrade
 from touchline.core.activity.predicting import predict, propose
 from touchline.core.activity.recognizer import Recognizer
 from touchline.core.activity.simulated import simulate_examples
-from touchline.core.activity.sources import cut_set, open_dataset, open_play
+from touchline.core.activity.sources import open_dataset, open_play
 from touchline.core.bench.command import touchline
 from touchline.core.bench.results import Results, Row, not_measured, timed
 from touchline.core.domain.actions import Action, Architecture
 from touchline.core.domain.progress import Progress, portion
-from touchline.core.domain.sport import Sport
 from touchline.core.formats.events import read_events
-from touchline.core.formats.parquet import write_parquet
 from touchline.core.metrics.classification import ClassScores, found_events, label_codes
-from touchline.core.simulation.match import simulate_match
 
 REAL_CLASSES = (Action.PASS, Action.HIGH_PASS, Action.OUT, Action.HEADER, Action.THROW_IN)
 TOLERANCE_SECONDS = 0.6
@@ -92,13 +88,9 @@ def real_moments(folder: Path) -> Results:
 
 def speed(progress: Progress) -> Results:
     model, rows = Recognizer.load(SHIPPED[Architecture.POSITIONS]), {}
-
-    def named(play: Play) -> object:
-        return predict(model, cut_set("Match", play, propose(play)))
-
     with TemporaryDirectory() as scratch:
         for matches in (5, 50):
-            progress(matches / 150, "Datasets")
+            progress(matches / 60, "Datasets")
             folder = Path(scratch, f"{matches}")
             count = write_dataset(folder, "test", simulated_sets("test", matches, 1000, video=False))
             dataset = open_dataset(folder)
@@ -106,17 +98,12 @@ def speed(progress: Progress) -> Results:
             rows[f"{count:,} windows in memory"] = _timings(
                 partial(model.probabilities, dataset.all_positions()), None, count
             )
-        for minutes in (9, 90):
-            progress(0.5 + minutes / 300, "Whole matches")
-            match, path = simulate_match(Sport.SOCCER, 60 * minutes), Path(scratch, "match.parquet")
-            write_parquet(path, match.tracks, match.fps, match.pitch)
-            rows[f"actions of {minutes} minutes"] = _timings(partial(named, Play(match.tracks, match.fps)), path, None)
     return Results("Speed of the positions model", rows, ("The command's time includes loading PyTorch.",))
 
 
-def _timings(work: Callable[[], object], source: Path | None, windows: int | None) -> Row:
+def _timings(work: Callable[[], object], source: Path | None, windows: int) -> Row:
     seconds = timed(work)[1]
-    row: Row = {"Python s": seconds, "windows/s": windows and round(windows / seconds)}
+    row: Row = {"Python s": seconds, "windows/s": round(windows / seconds)}
     if source:
         row["command s"] = timed(lambda: touchline("recognize", source, "--out", source.with_suffix(".json")))[1]
     return row

@@ -9,7 +9,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from touchline.core.bench.command import touchline
 from touchline.core.bench.results import Results, not_measured, timed
 from touchline.core.domain.calibration import Calibration, Keypoints
 from touchline.core.domain.pitch import Pitch
@@ -44,7 +43,7 @@ def run(data: Path | None, progress: Progress) -> list[Results]:
         note = f"6 s clips. Top views have no clicks; the others have up to 8, each {CLICK_NOISE} px off on each axis."
         tables.append(Results("Players' positions on simulated clips, metres", rows, (note,)))
         progress(0.7, "Speed")
-        return [*tables, Results("Speed, seconds", _speed(Path(name)))]
+        return [*tables, Results("Speed, seconds", _speed())]
 
 
 def clicks(film: Film, frame: int = 0, most: int = 8) -> Keypoints:
@@ -138,15 +137,9 @@ def _simulated(folder: Path, sport: Sport, view: View) -> dict[str, Any]:
     }
 
 
-def _speed(folder: Path) -> Rows:
+def _speed() -> Rows:
     rows: Rows = {}
-    for seconds in (10, 100):
-        film = simulate_film(Sport.HANDBALL, View.TOP, seconds)
-        path = film.write(folder / "drone.mp4")
-        rows[f"{seconds} s drone clip, 1280x720"] = {
-            "Python": timed(lambda: calibrate(open_video(path), film.match.pitch))[1],  # noqa: B023
-            "command": timed(lambda: touchline("calibrate", path, "--sport", "handball"))[1],  # noqa: B023
-        }
+    film = simulate_film(Sport.HANDBALL, View.TOP, 100)
     bent = fit_landmarks(clicks(film), film.match.pitch, film.camera.size).projection.calibration()
     random = np.random.default_rng(0)
     pixels, frames = random.uniform(0, 700, (3_000_000, 2)), np.sort(random.integers(0, film.frame_count, 3_000_000))

@@ -10,21 +10,18 @@ import numpy as np
 from touchline.core.bench.command import touchline
 from touchline.core.bench.results import Results, not_measured, timed
 from touchline.core.domain.progress import Progress, portion
-from touchline.core.domain.sport import Sport, View
 from touchline.core.following.benchmark import score_folder
 from touchline.core.following.follow import FOLLOWERS, follow, load_follower
 from touchline.core.formats.sot_boxes import write_result
 from touchline.core.formats.sot_datasets import read_sot_dataset
 from touchline.core.metrics.sot import evaluate
-from touchline.core.simulation.film import simulate_film
 from touchline.core.video.source import open_video
 
 
 def run(data: Path | None, progress: Progress) -> list[Results]:
-    speeds = [scoring_speed(), fast_speed()]
     if data is None or not (folder := data / "sot" / "sequences").is_dir():
-        return [*speeds, not_measured("Following on OTB", "sot/sequences")]
-    return [*speeds, on_sequences(folder, portion(progress, 0.3, 1))]
+        return [scoring_speed(), not_measured("Following on OTB", "sot/sequences")]
+    return [scoring_speed(), on_sequences(folder, portion(progress, 0.1, 1))]
 
 
 def scoring_speed() -> Results:
@@ -43,22 +40,6 @@ def scoring_speed() -> Results:
                 "command s": timed(partial(touchline, "score", "sot", *paths))[1],
             }
     return Results("Scoring made-up results of AVisT's size, and ten times that", rows)
-
-
-def fast_speed() -> Results:
-    rows: dict[str, dict[str, Any]] = {}
-    film = simulate_film(Sport.SOCCER, View.SIDE, 40)
-    box = film.truth.people().boxes()[0]
-    with TemporaryDirectory() as name:
-        film.write(path := Path(name) / "film.mp4")
-        video = open_video(path)
-        for frames in (100, 1000):
-            options = "--box", ",".join(map(str, box)), "--out", path.with_suffix(".txt"), "--stop", frames
-            rows[f"{frames} frames"] = {
-                "Python s": timed(partial(follow, video, [box], load_follower("fast"), 0, frames))[1],
-                "command s": timed(partial(touchline, "follow", path, "--tracker", "fast", *options))[1],
-            }
-    return Results(f"The fast follower on a simulated {video.width}x{video.height} clip", rows)
 
 
 def on_sequences(folder: Path, progress: Progress) -> Results:

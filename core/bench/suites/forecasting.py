@@ -1,19 +1,16 @@
 """The forecasters on TeamTrack's benchmark, on a professional match, on simulated courts, and against the clock."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from touchline.core.bench.command import touchline
 from touchline.core.bench.results import Results, not_measured, timed
 from touchline.core.domain.progress import Progress, portion
 from touchline.core.domain.sport import Sport
 from touchline.core.forecasting.benchmark import score_files
 from touchline.core.forecasting.forecaster import MODELS, load_forecaster
 from touchline.core.forecasting.windows import Play
-from touchline.core.formats.parquet import write_parquet
 from touchline.core.metrics.forecast import score_play
 from touchline.core.simulation.match import simulate_match
 
@@ -46,16 +43,7 @@ def court_scores(sport: Sport) -> dict[str, Any]:
 
 
 def _speed() -> dict[str, Any]:
-    rows: dict[str, Any] = {}
-    with TemporaryDirectory() as folder:
-        for seconds in (30, 300):
-            match, path = simulate_match(Sport.SOCCER, seconds, 0, 30), Path(folder, "match.parquet")
-            write_parquet(path, match.tracks, match.fps, match.pitch)
-            load_forecaster("team", Sport.SOCCER), load_forecaster("lstm", Sport.SOCCER)
-            rows[f"score three models on {seconds} s"] = {
-                "Python, s": timed(lambda: score_files(path, MODELS))[1],  # noqa: B023
-                "command, s": timed(lambda: touchline("score", "forecast", path))[1],  # noqa: B023
-            }
+    match = simulate_match(Sport.SOCCER, 30, 0, 30)
     play, team = Play.of(match.tracks, match.fps, match.pitch), load_forecaster("team", Sport.SOCCER)
     times = [timed(lambda: team.forecast(play.windows([frame]).observed))[1] for frame in range(100, 200)]  # noqa: B023
-    return rows | {"one team forecast of 23 nodes, median": {"Python, ms": 1000 * np.median(times)}}
+    return {"one team forecast of 23 nodes, median": {"Python, ms": 1000 * np.median(times)}}

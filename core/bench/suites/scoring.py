@@ -11,7 +11,6 @@ import polars as pl
 from touchline.core.bench.command import COMMAND
 from touchline.core.bench.results import Results, Row, not_measured, timed
 from touchline.core.bench.trackeval_peer import trackeval_scores
-from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run
 from touchline.core.domain.progress import Progress, portion
 from touchline.core.domain.sport import Sport, View
 from touchline.core.formats.motchallenge import write_mot
@@ -20,8 +19,6 @@ from touchline.core.metrics.mot.files import Reading, score_files
 from touchline.core.metrics.mot.protocol import score_people
 from touchline.core.simulation.faults import with_faults
 from touchline.core.simulation.film import simulate_film
-from touchline.core.workspace.scores import score_run
-from touchline.core.workspace.store import Workspace
 
 _REPEATS = 3
 _MINUTES = (9, 90)
@@ -50,7 +47,7 @@ def long_matches(progress: Progress) -> Results:
     for place, minutes in enumerate(_MINUTES):
         progress(place / len(_MINUTES), f"{minutes} minutes")
         rows[f"{minutes} minutes"] = _long_match(minutes)
-    note = "The command reads both text files. The page's time adds attributes, episodes, breakdowns and its cache."
+    note = "The command reads both text files. The features suite has the times."
     return Results("Scoring a simulated match", rows, (note,))
 
 
@@ -103,24 +100,16 @@ def _long_match(minutes: int) -> Row:
     film = simulate_film(Sport.SOCCER, View.SIDE, 60 * minutes)
     truth = film.truth.people()
     prediction = with_faults(truth)
-    scores, python_seconds = timed(lambda: score_people(truth, prediction).summary)
+    scores = score_people(truth, prediction).summary
     with TemporaryDirectory() as scratch:
         paths = Path(scratch, "gt.txt"), Path(scratch, "result.txt")
         write_mot(paths[0], truth, labels=True)
         write_mot(paths[1], prediction)
-        peak, command_seconds = timed(lambda: _peak_of_command("score", "mot", *map(str, paths), "--json"))
-        workspace, (width, height) = Workspace(Path(scratch, "workspace")), film.camera.size
-        clip = workspace.add_clip(Clip(name="Match", width=width, height=height, fps=25, frame_count=truth.frame_count))
-        workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name=TRUTH_NAME), truth)
-        run = workspace.add_run(Run(clip=clip.id, origin=Origin.IMPORTED, name="Faulty"), prediction)
-        _, page_seconds = timed(lambda: score_run(workspace, run))
+        peak = _peak_of_command("score", "mot", *map(str, paths), "--json")
     return {
         "true boxes": scores["GT_Dets"],
         "predicted IDs": scores["IDs"],
-        "Python s": python_seconds,
-        "command s": command_seconds,
         "command GB": peak,
-        "for the page s": page_seconds,
     }
 
 
