@@ -12,6 +12,7 @@ from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Layer, Marker, player_state, show_player
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.mend import Mending
+from touchline.dashboard.widgets.mend_panel import show_panel
 from touchline.dashboard.widgets.page import empty_state, header, moment_link, plain
 from touchline.dashboard.widgets.pickers import pick_clip, pick_run
 from touchline.dashboard.widgets.run_form import run_controls
@@ -69,7 +70,7 @@ def show_mending(mending: Mending, colour: str) -> None:
             workspace(), mending.clip, layers, key=PLAYER, url=True, markers=markers, actions=actions, height=HEIGHT
         )
     with panel, st.container(gap="xsmall"):
-        mending.show_panel()
+        show_panel(mending)
 
 
 @st.fragment
