@@ -6,3 +6,5 @@ MAX_ROWS = 30_000_000
 MAX_TRACKS = 200_000
 MAX_TEXT_BYTES = 2 * 2**30
 MAX_UPLOAD_MB = 2_048
+MAX_SHARE_OUTSIDE = 0.1
+"""Of a file's boxes, outside the picture. With more, it belongs to other footage."""

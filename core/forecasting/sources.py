@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,9 +16,8 @@ from touchline.core.domain.sport import Sport
 from touchline.core.domain.tracks import Tracks
 from touchline.core.forecasting.windows import Play
 from touchline.core.formats import layouts, sportslabkit
-from touchline.core.formats.databallpy import is_databallpy, read_databallpy
+from touchline.core.formats.databallpy import is_databallpy
 from touchline.core.formats.naming import recognise
-from touchline.core.formats.providers import read_provider
 from touchline.core.formats.teamtrack_trajectory import read_trajectories
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import read_tracks
@@ -52,14 +52,8 @@ def read_sources(
         pitch = Pitch.standard(known) if known else None
         if sequence.windows and not joined:
             yield _end_to_end(sequence, fps)
-        elif sequence.windows:
-            yield _source(sequence, read_trajectories(sequence.windows), pitch, fps)
-        elif sequence.saved_game:
-            yield _source(sequence, read_databallpy(sequence.path), pitch, fps)
-        elif sequence.provider:
-            yield _source(sequence, read_provider(sequence.provider), pitch, fps)
         else:
-            yield _source(sequence, read_tracks(sequence.labels or sequence.path, pitch=pitch), pitch, fps)
+            yield _source(sequence, sequence.tracks(partial(read_tracks, pitch=pitch)), pitch, fps)
 
 
 def training_plays(path: Path, skip: Sequence[str], sport: Sport | None, fps: float | None) -> list[tuple[str, Play]]:

@@ -1,18 +1,19 @@
 """Finding the sequences under a path, in any of the layouts that datasets come in."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from touchline.core.domain.errors import InputError
-from touchline.core.formats.databallpy import TRACKING, is_databallpy
+from touchline.core.formats.databallpy import TRACKING, is_databallpy, read_databallpy
 from touchline.core.formats.naming import Naming, recognise, sequence_name
 from touchline.core.formats.paths import expand_home
-from touchline.core.formats.providers import ProviderFiles, find_provider_files
+from touchline.core.formats.providers import ProviderFiles, find_provider_files, read_provider
 from touchline.core.formats.sequence_info import SequenceInfo, read_sequence_info
 from touchline.core.formats.sportslabkit import is_sportslabkit
-from touchline.core.formats.teamtrack_trajectory import is_trajectory, window_name
+from touchline.core.formats.teamtrack_trajectory import is_trajectory, read_trajectories, window_name
+from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import TRACK_SUFFIXES
 from touchline.core.video.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Video, open_video
 
@@ -46,6 +47,18 @@ class Sequence:
         frames = folder.iterdir() if folder and folder.is_dir() else []
         named = [self.footage, self.labels, self.info_file, _existing(self.path / "gameinfo.ini"), *provider]
         return [*filter(None, named), *self.windows, *(frame for frame in frames if frame.is_symlink())]
+
+    def tracks(self, read_labels: Callable[[Path], TrackFile]) -> TrackFile:
+        """Whichever tracking data it has. Overlapping trajectory windows are joined."""
+        if self.provider:
+            return read_provider(self.provider)
+        if self.saved_game:
+            return read_databallpy(self.path)
+        if self.windows:
+            return read_trajectories(self.windows)
+        if self.labels is None:
+            raise InputError(self.path, "this sequence has neither video nor ground truth.")
+        return read_labels(self.labels)
 
     def video(self, fps: float | None = None) -> Video:
         if self.footage is None:

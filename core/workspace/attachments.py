@@ -8,6 +8,7 @@ import polars as pl
 
 from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run
 from touchline.core.domain.errors import InputError, TouchlineError
+from touchline.core.domain.limits import MAX_SHARE_OUTSIDE
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.tracks import NO_TRACK
 from touchline.core.formats.naming import TEAMTRACK, sequence_name
@@ -20,7 +21,6 @@ from touchline.core.workspace.store import Workspace
 
 _SPARE_FRAMES = 2
 """Labelling tools and decoders disagree by a frame or two about where a video ends."""
-_MOST_OUTSIDE = 0.1
 
 
 @dataclass
@@ -122,7 +122,7 @@ def _check_fit(clip: Clip, file: TrackFile, path: Path) -> None:
         )
     x, y = pl.col("left") + pl.col("width") / 2, pl.col("top") + pl.col("height") / 2
     outside = len(tracks.where(~x.is_between(0, clip.width) | ~y.is_between(0, clip.height)))
-    if clip.source and outside > _MOST_OUTSIDE * len(tracks):
+    if clip.source and outside > MAX_SHARE_OUTSIDE * len(tracks):
         raise InputError(
             path,
             f"{outside / len(tracks):.0%} of its boxes lie outside the {clip.width}x{clip.height} picture of "

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,13 +17,9 @@ from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.sport import Sport, View
 from touchline.core.formats import sportslabkit
 from touchline.core.formats.atomic import atomic_path, remove
-from touchline.core.formats.databallpy import read_databallpy
 from touchline.core.formats.layouts import Sequence, find_picked, find_sequences
 from touchline.core.formats.paths import Permit
-from touchline.core.formats.providers import read_provider
 from touchline.core.formats.sot_datasets import is_sot_dataset
-from touchline.core.formats.teamtrack_trajectory import read_trajectories
-from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import read_truth
 from touchline.core.video.source import fingerprint
 from touchline.core.workspace.attachments import attach_truth, store_file
@@ -96,10 +93,10 @@ def upload_name(name: str) -> str:
 def keep_uploads(workspace: Workspace, files: Mapping[str, BinaryIO]) -> Path:
     """Store uploaded files, by name, in a folder of their own."""
     folder = _uploads(workspace) / new_id()
-    with atomic_path(folder) as partial:
-        partial.mkdir()
+    with atomic_path(folder) as unfinished:
+        unfinished.mkdir()
         for name, content in files.items():
-            with (partial / upload_name(name)).open("wb") as stored:
+            with (unfinished / upload_name(name)).open("wb") as stored:
                 shutil.copyfileobj(content, stored)
     return folder
 
@@ -157,7 +154,7 @@ def _add_sequence(
 def _add_tracks(workspace: Workspace, sequence: Sequence, hints: Hints, details: dict[str, Any]) -> Clip:
     """A clip without video, from positions or from boxes."""
     sport = hints.sport or sequence.naming.sport
-    file = _read(sequence, Pitch.standard(sport) if sport else None)
+    file = sequence.tracks(partial(read_truth, pitch=Pitch.standard(sport) if sport else None))
     if not len(file.tracks):
         raise InputError(sequence.labels or sequence.path, "the file holds no boxes or positions.")
     info = sequence.info()
@@ -183,15 +180,3 @@ def _add_tracks(workspace: Workspace, sequence: Sequence, hints: Hints, details:
         workspace.add_clip(clip)
         store_file(workspace, clip, file, sequence.labels or sequence.path, Origin.TRUTH, name)
     return clip
-
-
-def _read(sequence: Sequence, pitch: Pitch | None) -> TrackFile:
-    if sequence.provider:
-        return read_provider(sequence.provider)
-    if sequence.saved_game:
-        return read_databallpy(sequence.path)
-    if sequence.windows:
-        return read_trajectories(sequence.windows)
-    if sequence.labels is None:
-        raise InputError(sequence.path, "this sequence has neither video nor ground truth.")
-    return read_truth(sequence.labels, pitch=pitch)

@@ -10,6 +10,7 @@ import polars as pl
 from touchline.core.domain.boxes import centres
 from touchline.core.domain.clip import clock
 from touchline.core.domain.errors import InputError, TouchlineError
+from touchline.core.domain.limits import MAX_SHARE_OUTSIDE
 from touchline.core.domain.sport import Kind
 from touchline.core.domain.tracks import Tracks
 from touchline.core.formats.layouts import find_sequences
@@ -18,7 +19,6 @@ from touchline.core.video.source import Video, fingerprint
 
 HELD_OUT = 0.25
 GAP_SECONDS = 1.0
-_MOST_OUTSIDE = 0.1
 _SEEK_BEYOND = 60
 """Frames further apart than this are quicker to seek to than to decode through."""
 
@@ -79,7 +79,9 @@ def divide(clips: Sequence[Labelled], held_out: Sequence[Labelled] = ()) -> tupl
     for clip in [*clips, *held_out]:
         if not len(clip.frames):
             raise TouchlineError(f"{clip.name} has no boxes around people to learn from.")
-        if (centres(clip.labels.boxes()) > (clip.video.width, clip.video.height)).any(axis=1).mean() > _MOST_OUTSIDE:
+        if (centres(clip.labels.boxes()) > (clip.video.width, clip.video.height)).any(
+            axis=1
+        ).mean() > MAX_SHARE_OUTSIDE:
             size = f"{clip.video.width}x{clip.video.height}"
             raise TouchlineError(f"Many labels of {clip.name} lie outside its {size} picture. Are they of this video?")
     if not held_out:
