@@ -6,10 +6,12 @@ import pytest
 from builders import numbered_video, walking_boxes
 from playwright.sync_api import expect
 
-from touchline.core.domain.clip import Origin, Run
+from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.video.source import open_video
 from touchline.core.workspace import worker
+from touchline.core.workspace.detection_scores import has_detection_scores
 from touchline.core.workspace.footage import add_video
+from touchline.core.workspace.leaderboard import entries
 from touchline.dashboard.widgets import workbench
 
 NAME = "<b>Theirs</b> *1*"
@@ -88,6 +90,29 @@ def test_long_scoring_is_a_job(open_page, workspace, clip, monkeypatch):
     assert not components(app) and workspace.jobs.recent("score_runs")
     worker.drain(workspace)
     assert len(table(app.run(), "Tracker")) == 2
+
+
+def test_the_other_choices_are_scored_ahead_once(open_page, workspace, clip):
+    app = open_page("errors")
+    worker.drain(workspace)
+    app.run()
+    assert len(workspace.jobs.recent("score_ahead")) == 1
+    for entry in entries(workspace, [clip], "centre"):
+        assert entry.runs[0].is_ready and has_detection_scores(entry.runs)
+
+
+@pytest.mark.browser
+def test_a_long_table_draws_its_last_row_when_scrolled_to(page, workspace, dashboard):
+    for number in range(100):
+        clip = workspace.add_clip(Clip(name=f"Clip {number:02}", fps=25, frame_count=3, width=320, height=180))
+        workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name="Ground truth"), walking_boxes(3))
+    page.goto(f"{dashboard.url}/datasets")
+    listing = page.locator(".tl-table")
+    expect(listing).to_contain_text("Clip 00", timeout=60_000)
+    for _ in range(5):
+        listing.evaluate("table => table.scrollTo(0, table.scrollHeight)")
+        page.wait_for_timeout(200)
+    assert listing.locator("tbody th").all_inner_texts()[1:] == [f"Clip {number:02}" for number in range(100)]
 
 
 def test_the_datasets_page_measures_appearance_in_a_job(open_page, workspace, clip):

@@ -1,4 +1,6 @@
 import json
+import sys
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -92,3 +94,28 @@ def test_a_click_on_the_map_seeks_to_when_the_player_was_there(workspace, dashbo
             break
     page.mouse.click(*place)
     page.wait_for_selector(".tl-player[data-track='7']:is([data-frame='124'], [data-frame='125'])")
+
+
+@pytest.mark.browser
+def test_charts_load_ahead_and_a_click_on_one_seeks(match, dashboard, page):
+    with page.expect_response(lambda response: "/PlotlyChart." in response.url and response.url.endswith(".js")):
+        page.goto(f"{dashboard.url}/match")
+    page.get_by_role("tab", name="Team shape").click()
+    last = page.locator(".st-key-shape .subplot.xy4 .point").last
+    last.hover(force=True)
+    page.locator(".st-key-shape .hovertext").wait_for()
+    last.click(force=True)
+    cued = page.locator(".tl-player[data-cue-frame]:not([data-cue-frame='0'])").get_attribute("data-cue-frame")
+    assert int(cued) > 0.95 * match[0].frame_count
+
+
+@pytest.mark.browser
+@pytest.mark.skipif(sys.platform != "linux", reason="Reads /proc.")
+def test_the_server_forecasts_and_previews_an_export_without_torch(match, dashboard, page):
+    page.goto(f"{dashboard.url}/match")
+    page.get_by_role("tab", name="Forecast").click()
+    page.get_by_text("Average miss").wait_for()
+    with page.expect_response(lambda response: "/pictures/" in response.url) as picture:
+        page.get_by_role("tab", name="Export").click()
+    assert picture.value.body().startswith(b"\xff\xd8")
+    assert "libtorch" not in Path(f"/proc/{dashboard.process.pid}/maps").read_text()

@@ -107,7 +107,7 @@ def _play(stored: ActivitySet, item: dict) -> None:
     else:
         name = f"{stored.id}-{set_revision(workspace(), stored)}-{windows.items['id'].hash()[0]}"
         width, height = _SIZE if item["has_frames"] else (0, 0)
-        details = {"fps": _FPS, "frame_count": len(_SAMPLE_OF_FRAME), "width": width, "height": height}
+        details: dict[str, Any] = {"fps": _FPS, "frame_count": len(_SAMPLE_OF_FRAME), "width": width, "height": height}
         clip = Clip(id=name, name=item["id"], simulated=stored.simulated, **details)
         _play_samples(clip, window, partial(_widened, windows) if item["has_frames"] else None, measures)
     if stored.run:

@@ -11,6 +11,7 @@ from touchline.core.pitch import maps
 from touchline.core.pitch.graph import graph_nodes, nearest_edges, role_edges
 from touchline.core.pitch.movement import movement
 from touchline.core.pitch.statistics import player_statistics, team_shape
+from touchline.core.simulation.match import simulate_match
 from touchline.core.workspace.match import player_table, set_periods, spell
 from touchline.core.workspace.roster import name_player, roster
 
@@ -162,3 +163,12 @@ def test_role_edges_are_the_benchmarks_and_a_missing_player_has_none(workspace):
     assert (whole.shape, whole.sum() // 2) == ((23, 23), 22 + 41 + 37)
     assert not whole[1:12, 12:].any()
     assert not short[11].any() and not nearest_edges(nodes.teams, nodes.points)[1, 11].any()
+
+
+def test_movement_does_not_depend_on_its_batches(monkeypatch):
+    match = simulate_match(Sport.HANDBALL, 20)
+    tracks = match.tracks.where((pl.col("frame") + 7 * pl.col("track")) % 200 < 170)
+    given = tracks, match.pitch, np.arange(tracks.frame_count) / match.fps
+    whole = movement(*given)
+    monkeypatch.setattr("touchline.core.pitch.movement._BATCH_ROWS", 300)
+    assert movement(*given).equals(whole) and whole["piece"].n_unique() > 2 * whole["track"].n_unique()
