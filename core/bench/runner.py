@@ -16,6 +16,8 @@ from touchline.core.domain.progress import Progress
 
 # By name, since core may not import the dashboard, whose suites time pages.
 _PACKAGES = ("touchline.core.bench.suites", "touchline.dashboard.bench")
+_ONLY_BY_NAME = {"speed-quick", "whole-match"}
+"""One repeats `speed`, and the other takes an hour."""
 
 
 def suite_modules() -> dict[str, str]:
@@ -33,7 +35,7 @@ def choose_suites(names: list[str]) -> list[str]:
     known = suite_modules()
     if unknown := [name for name in names if name not in known]:
         raise TouchlineError(f"There is no benchmark called {unknown[0]}. Choose from {', '.join(known)}.")
-    return names or list(known)
+    return names or sorted(known.keys() - _ONLY_BY_NAME, key=lambda name: (name != "speed", name))
 
 
 def run_suite(name: str, data: Path | None, progress: Progress) -> list[Results]:

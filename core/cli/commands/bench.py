@@ -10,7 +10,9 @@ from touchline.core.cli.app import JsonOption, app
 
 @app.command()
 def bench(
-    suites: Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...", help="By default all of them.")] = None,
+    suites: Annotated[
+        list[str] | None, typer.Argument(metavar="[SUITE]...", help="By default all but whole-match and speed-quick.")
+    ] = None,
     data: Annotated[Path | None, typer.Option(help="Real clips and labels: see docs/performance.md.")] = None,
     json: JsonOption = False,
 ) -> None:
