@@ -20,7 +20,7 @@ from touchline.core.workspace.jobs import Job, Lane
 from touchline.core.workspace.store import Workspace
 
 _REPORT_EVERY = 0.25
-_NICENESS = 15
+_NICENESS = 10
 log = logging.getLogger(__name__)
 
 
@@ -114,8 +114,12 @@ def work(workspace: Workspace, lane: Lane, name: str, ray_address: str | None = 
 def _give_way() -> None:
     """Pages go first where the cores are few. Linux shares the cores between sessions before it looks at processes."""
     os.nice(_NICENESS)
-    with suppress(OSError):
-        Path("/proc/self/autogroup").write_text(str(_NICENESS))
+    with suppress(OSError):  # other systems have no such file
+        while True:
+            with suppress(BlockingIOError):  # it takes ten changes a second, and the workers start together
+                Path("/proc/self/autogroup").write_text(str(_NICENESS))
+                return
+            time.sleep(0.1)
 
 
 def _exit_with_supervisor() -> None:
