@@ -124,12 +124,11 @@ class Search:
         stride = np.column_stack([tall, people[:, 2]]) * 5 / self._fps
         reach = 12 + 0.1 * tall[:, None] + stride
         boxes = np.column_stack([people[:, :2] - reach, people[:, 2:4] + 2 * reach])
-        return _windows(
-            boxes,
-            lambda held: self._settings.scale or window_scale(median(tall[held].tolist()), self._scale),
-            width,
-            height,
-        )
+
+        def scale(held: np.ndarray) -> float:
+            return self._settings.scale or window_scale(median(tall[held].tolist()), self._scale)
+
+        return _windows(boxes, scale, width, height)
 
     def _ball_windows(self, width: int, height: int) -> list[Window]:
         balls = self._best(BALL, BALL_WINDOWS)

@@ -37,10 +37,8 @@ def timelines(measures: Sequence[Measure], clip: Clip) -> go.Figure:
         headings.append(heading | {"xref": "paper", "yref": "paper", "x": 0, "y": top, "yanchor": "bottom"})
         for name, colour, table in measure.lines:
             frames, values = _broken(table)
-            times, marked = (
-                frames / clip.fps / (60 if in_minutes else 1),
-                slice(None, None, len(frames) // _TARGETS + 1),
-            )
+            times = frames / clip.fps / (60 if in_minutes else 1)
+            marked = slice(None, None, len(frames) // _TARGETS + 1)
             shared = {"name": label(name), "legendgroup": f"{name}{colour}", "yaxis": f"y{number}"}
             line = {"mode": "lines", "line": {"color": colour, "width": 2}, "hoverinfo": "skip"}
             targets = go.Scatter(

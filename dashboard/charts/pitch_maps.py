@@ -103,15 +103,11 @@ def hulls(outlines: Sequence[Mapping[str, Any]], clip: Clip) -> list[pdk.Layer]:
     for hull in outlines:
         team = clip.teams[hull["team"]]
         colour, rows = palette.rgb(team.colour), [{**hull, "tip": f"{team.name}: {hull['area']:,.0f} m²"}]
+        inside = {"get_polygon": "outline", "get_fill_color": (*colour, 60)}
         edge = {"get_path": "path", "get_color": colour, "get_width": clip.pitch.length / 400}
-        layers += [
-            _layer(
-                "SolidPolygonLayer", f"hull-{hull['team']}", rows, get_polygon="outline", get_fill_color=(*colour, 60)
-            ),
-            pdk.Layer(
-                "PathLayer", [{"path": hull["outline"] + hull["outline"][:1]}], id=f"edge-{hull['team']}", **edge
-            ),
-        ]
+        closed = [{"path": hull["outline"] + hull["outline"][:1]}]
+        layers.append(_layer("SolidPolygonLayer", f"hull-{hull['team']}", rows, **inside))
+        layers.append(pdk.Layer("PathLayer", closed, id=f"edge-{hull['team']}", **edge))
     return layers
 
 

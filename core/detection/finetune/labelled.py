@@ -79,9 +79,8 @@ def divide(clips: Sequence[Labelled], held_out: Sequence[Labelled] = ()) -> tupl
     for clip in [*clips, *held_out]:
         if not len(clip.frames):
             raise TouchlineError(f"{clip.name} has no boxes around people to learn from.")
-        if (centres(clip.labels.boxes()) > (clip.video.width, clip.video.height)).any(
-            axis=1
-        ).mean() > MAX_SHARE_OUTSIDE:
+        outside = (centres(clip.labels.boxes()) > (clip.video.width, clip.video.height)).any(axis=1)
+        if outside.mean() > MAX_SHARE_OUTSIDE:
             size = f"{clip.video.width}x{clip.video.height}"
             raise TouchlineError(f"Many labels of {clip.name} lie outside its {size} picture. Are they of this video?")
     if not held_out:
