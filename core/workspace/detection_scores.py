@@ -1,6 +1,7 @@
 """Detection scores of runs taken together, kept beside the first of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from touchline.core.domain.digest import digest
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.metrics.detection import DetectionScores, Precision, pooled_detections
+from touchline.core.metrics.mot.protocol import PEOPLE
 from touchline.core.workspace.scores import RunScore
 
 
@@ -23,7 +25,9 @@ def has_detection_scores(scores: Sequence[RunScore]) -> bool:
 
 def detection_scores(scores: Sequence[RunScore]) -> DetectionScores:
     if not (path := _path(scores)).exists():
-        boxes = sum(int(score.summary["GT_Dets"] + score.summary["Dets"]) for score in scores)
+        # Every class is ranked, whichever one the scores are of, so the people decide how much must be sampled.
+        people = (replace(score, subject=PEOPLE).summary for score in scores)
+        boxes = sum(int(summary["GT_Dets"] + summary["Dets"]) for summary in people)
         found = pooled_detections((score.compared() for score in scores), boxes)
         classes = {name: (c.curves.tolist(), c.true_boxes, c.predicted_boxes) for name, c in found.classes.items()}
         with atomic_path(path) as partial:

@@ -7,9 +7,10 @@ from builders import numbered_video, walking_boxes
 from playwright.sync_api import expect
 
 from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.formats.track_files import with_ball
 from touchline.core.video.source import open_video
 from touchline.core.workspace import worker
-from touchline.core.workspace.detection_scores import has_detection_scores
+from touchline.core.workspace.detection_scores import detection_scores, has_detection_scores
 from touchline.core.workspace.footage import add_video
 from touchline.core.workspace.leaderboard import entries
 from touchline.dashboard.widgets import workbench
@@ -90,6 +91,15 @@ def test_long_scoring_is_a_job(open_page, workspace, clip, monkeypatch):
     assert not components(app) and workspace.jobs.recent("score_runs")
     worker.drain(workspace)
     assert len(table(app.run(), "Tracker")) == 2
+
+
+def test_detection_is_sampled_by_all_its_boxes_when_only_the_ball_is_studied(workspace, monkeypatch):
+    monkeypatch.setattr("touchline.core.metrics.detection.MAX_BOXES", 100)
+    clip = workspace.add_clip(Clip(name="Drill", fps=25, frame_count=40, width=320, height=180))
+    for origin in (Origin.TRUTH, Origin.TRACKED):
+        workspace.add_run(Run(clip=clip.id, origin=origin, name="Same"), with_ball(walking_boxes(), 3))
+    (ball,) = entries(workspace, [clip], subject="ball")
+    assert "one frame in 2" in detection_scores(ball.scores).notes[0]
 
 
 def test_the_other_choices_are_scored_ahead_once(open_page, workspace, clip):
