@@ -15,6 +15,7 @@ from touchline.dashboard.charts.theme import clickable_heat_map, label, series_c
 
 _MUTED = palette.OUTCOMES["ignored"]
 _LEAST_SHOWN = 0.02
+_GUTTER = 0.14
 
 
 def confusion_figure(
@@ -118,23 +119,29 @@ def measure_figure(groups: Mapping[str, pl.DataFrame], measure: str) -> go.Figur
     )
 
 
-def course_figure(groups: Mapping[str, np.ndarray], title: str) -> go.Figure:
-    """The median through the window, for each group of (window, sample) values, with its middle half shaded."""
-    figure = go.Figure()
-    for place, (name, values) in enumerate(groups.items()):
-        seen, colour = np.isfinite(values).any(axis=0), _group_colour(place)
-        if seen.any():
-            low, middle, high = np.nanpercentile(values[:, seen], [25, 50, 75], axis=0)
-            times = OFFSETS[seen]
-            band = {"fill": "toself", "fillcolor": translucent(colour, 0.14), "mode": "none", "hoverinfo": "skip"}
-            figure.add_scatter(x=np.r_[times, times[::-1]], y=np.r_[low, high[::-1]], **band)
-            figure.add_scatter(
-                x=times, y=middle, mode="lines", line_color=colour, hovertemplate=f"%{{y:.1f}}<extra>{name}</extra>"
-            )
-    figure.add_shape(
-        type="line", x0=0, x1=0, y0=0, y1=1, yref="paper", line={"color": _MUTED, "dash": "dot", "width": 1}
-    )
-    return styled(figure, 210, x="Seconds from the touch", y=title).update_layout(showlegend=False, margin_t=4)
+def course_figure(measures: Mapping[str, Mapping[str, np.ndarray]]) -> go.Figure:
+    """Side by side for each measure: the median of each group of (window, sample) values, in its middle half."""
+    traces, axes, touches, count = [], {}, [], len(measures)
+    for column, (title, groups) in enumerate(measures.items()):
+        number, left = str(column + 1 if column else ""), column * (1 + _GUTTER) / count
+        x, y, right = f"x{number}", f"y{number}", min(1, left + (1 + _GUTTER) / count - _GUTTER)
+        axes[f"xaxis{number}"] = {"domain": [left, right], "anchor": y, "title": "Seconds from the touch"}
+        axes[f"yaxis{number}"] = {"anchor": x, "title": title}
+        touch = {"type": "line", "x0": 0, "x1": 0, "y0": 0, "y1": 1, "xref": x, "yref": "paper"}
+        touches.append(touch | {"line": {"color": _MUTED, "dash": "dot", "width": 1}})
+        for place, (name, values) in enumerate(groups.items()):
+            seen, colour = np.isfinite(values).any(axis=0), _group_colour(place)
+            if seen.any():
+                low, middle, high = np.nanpercentile(values[:, seen], [25, 50, 75], axis=0)
+                times = OFFSETS[seen]
+                band = {"fill": "toself", "fillcolor": translucent(colour, 0.14), "mode": "none", "hoverinfo": "skip"}
+                line = {"mode": "lines", "line": {"color": colour}, "hovertemplate": f"%{{y:.1f}}<extra>{name}</extra>"}
+                around = {"x": np.r_[times, times[::-1]], "y": np.r_[low, high[::-1]]}
+                traces += [
+                    go.Scatter(band | around, xaxis=x, yaxis=y),
+                    go.Scatter(line, x=times, y=middle, xaxis=x, yaxis=y),
+                ]
+    return styled(go.Figure(traces), 240).update_layout(axes, shapes=touches, showlegend=False, margin_t=4)
 
 
 def _group_colour(place: int) -> str:

@@ -73,10 +73,12 @@ def _differences(stored: ActivitySet, groups: dict[str, pl.DataFrame], true: str
         f"clean split (the area under the ROC curve). From up to {_SAMPLED} windows of each group.",
     )
     show_chart(measure_figure(measured, measure), "pair-measure", lambda at: choose(list=at[0], window=at[1]))
-    for title, course in (("Ball height (m)", ball_heights), ("Ball speed (m/s)", ball_speeds)):
-        values = {name: course(group) for name, group in windows.items()}
-        if np.isfinite(values[true]).any():
-            show_chart(course_figure(values, title), f"pair-{title}")
+    courses = {
+        title: {name: course(group) for name, group in windows.items()}
+        for title, course in (("Ball height (m)", ball_heights), ("Ball speed (m/s)", ball_speeds))
+    }
+    if known := {title: values for title, values in courses.items() if np.isfinite(values[true]).any()}:
+        show_chart(course_figure(known), "pair-course")
     st.caption("Click a dot to play its window. Lines are medians, and bands hold the middle half of the windows.")
 
 

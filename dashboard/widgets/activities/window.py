@@ -141,9 +141,8 @@ def _play_footage(run: Run, event: int, measures: _Measures) -> None:
     clip = workspace().clip(run.clip)
     start, stop = (round(event + seconds * clip.fps) for seconds in OFFSETS[[0, -1]])
     _show(clip, [Layer(run)], max(0, start), min(stop + 1, clip.frame_count), markers=[Marker(event, "The event")])
-    with st.container(horizontal=True, wrap=False):
-        for (title, unit), values in measures.items():
-            show_chart(course_figure({title: values}, f"{title} ({unit})"), f"window-{title}")
+    if courses := {f"{title} ({unit})": {title: values} for (title, unit), values in measures.items()}:
+        show_chart(course_figure(courses), "window-course")
 
 
 def _show(clip: Clip, layers: list[Layer], start: int, stop: int, **extras: Any) -> None:
