@@ -7,7 +7,7 @@ import streamlit as st
 from touchline.core.workspace.failures import explain
 from touchline.dashboard.widgets.page import page_script, plain
 
-_SECTIONS = {
+SECTIONS = {
     "": {
         "home": "Home",
         "library": "Library",
@@ -42,7 +42,7 @@ def show_app() -> None:
             st.Page(page_script(name), title=title, url_path=name, default=name == "home")
             for name, title in titles.items()
         ]
-        for section, titles in _SECTIONS.items()
+        for section, titles in SECTIONS.items()
     }
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · Touchline")

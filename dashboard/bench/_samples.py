@@ -1,4 +1,4 @@
-"""Simulated input for the features benchmark: as files, and in workspaces that are copied for each trial."""
+"""Simulated input for benchmarks: as files, and in workspaces that are copied for each trial."""
 
 import shutil
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from pathlib import Path
 
 from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run
 from touchline.core.domain.sport import Sport, View
+from touchline.core.domain.tracks import Tracks
 from touchline.core.formats.motchallenge import write_mot
 from touchline.core.formats.parquet import write_parquet
 from touchline.core.pitch.calibrate import calibrate
 from touchline.core.simulation.faults import with_faults
-from touchline.core.simulation.film import simulate_film
+from touchline.core.simulation.film import Film, simulate_film
 from touchline.core.simulation.match import simulate_match
 from touchline.core.workspace.calibrations import save_calibration
 from touchline.core.workspace.footage import clip_video
@@ -55,18 +56,22 @@ def calibrated(folder: Path, source: Sample) -> Sample:
 
 def played(folder: Path, minutes: int) -> Sample:
     """Soccer without video: positions and boxes, and a run with faults."""
-    sample, film = (
-        Sample(f"{minutes} min of tracks", folder),
-        simulate_film(Sport.SOCCER, View.SIDE, 60 * minutes, _SEED),
-    )
-    workspace, (width, height), faulty = Workspace(sample.workspace), film.camera.size, with_faults(film.truth.people())
-    clip = Clip(name="Match", fps=25, frame_count=film.frame_count, width=width, height=height, simulated=True)
-    workspace.add_clip(clip)
-    workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name=TRUTH_NAME, roster=film.match.roster), film.truth)
-    workspace.add_run(Run(clip=clip.id, origin=Origin.IMPORTED, name="Faulty"), faulty)
+    sample = Sample(f"{minutes} min of tracks", folder)
+    film = simulate_film(Sport.SOCCER, View.SIDE, 60 * minutes, _SEED)
+    faulty = with_faults(film.truth.people())
+    add_unfilmed(Workspace(sample.workspace), film, "Faulty", faulty)
     write_mot(sample.files / "gt.txt", film.truth.people(), labels=True)
     write_mot(sample.files / "result.txt", faulty)
     return sample
+
+
+def add_unfilmed(workspace: Workspace, film: Film, name: str, tracks: Tracks) -> None:
+    """A clip without video, with the film's ground truth and one other run."""
+    width, height = film.camera.size
+    clip = Clip(name="Match", fps=25, frame_count=film.frame_count, width=width, height=height, simulated=True)
+    workspace.add_clip(clip)
+    workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name=TRUTH_NAME, roster=film.match.roster), film.truth)
+    workspace.add_run(Run(clip=clip.id, origin=Origin.IMPORTED, name=name), tracks)
 
 
 def positions(folder: Path, minutes: int) -> Sample:

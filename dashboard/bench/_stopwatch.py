@@ -14,7 +14,7 @@ _CHOICES = (
     "[data-testid=stButtonGroup]:not(.stElementContainer.st-key-view *) [aria-checked=false], "
     "[data-testid=stRadio] label:has(input:not(:checked))"
 )
-_FIRST_OF = {
+_ONE_OF = {
     "switch": "[data-testid=stCheckbox] label",
     "number": "[data-testid=stBidiComponentIsolated] td button",
     "next page": "[data-testid=stPagination] button:last-of-type",
@@ -66,7 +66,7 @@ def every_click(page: Page) -> Iterator[tuple[str, float]]:
     for place, view in enumerate(main.locator(_VIEWS).all_inner_texts() or [""]):
         if place:
             yield view, time_answer(page, main.locator(_VIEWS).filter(has_text=view).first.click)
-        for kind, selector in _FIRST_OF.items():
+        for kind, selector in _ONE_OF.items():
             if (control := _shown(main, selector).last).count():
                 yield f"{view} {kind}".strip(), time_answer(page, control.click)
         if not place and (slider := main.get_by_role("slider", name="Time range")).count():

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,19 +37,23 @@ def run(data: Path | None, progress: Progress) -> list[Results]:
         folder = Path(name)
         progress(0, "Simulating")
         load_detector(cache=folder / "detectors")
-        planned = [*_planned(folder / "usual", 1), *_planned(folder / "large", 10)]
-        titles = [title for title, _, _ in planned]
-        for place, (title, feature, sample) in enumerate(sorted(planned, key=lambda plan: titles.index(plan[0]))):
+        short = samples.filmed(folder / "short", 5)
+        usual = _planned(folder / "usual", 1, short, short)
+        large = _planned(folder / "large", 10, short, samples.filmed(folder / "long", 50))
+        planned = list(chain(*zip(usual, large, strict=True)))
+        for place, (title, feature, sample) in enumerate(planned):
             progress(place / len(planned), title)
             rows[f"{title}: {sample.size}"] = _three_ways(browser, feature, sample, folder)
     return [Results("Each feature, three ways", rows, (_NOTE,))]
 
 
-def _planned(folder: Path, times: int) -> list[tuple[str, Feature, samples.Sample]]:
-    video, boxes = samples.filmed(folder / "video", 5 * times), samples.played(folder / "boxes", 9 * times)
+def _planned(
+    folder: Path, times: int, short: samples.Sample, video: samples.Sample
+) -> list[tuple[str, Feature, samples.Sample]]:
+    boxes = samples.played(folder / "boxes", 9 * times)
     positions = samples.positions(folder / "positions", 9 * times)
     return [
-        ("Add", trials.adding, samples.dataset(folder / "dataset", samples.filmed(folder / "short", 5), 30 * times)),
+        ("Add", trials.adding, samples.dataset(folder / "dataset", short, 30 * times)),
         ("Track", trials.tracking, video),
         ("Find the pitch", trials.calibrating, video),
         ("Follow, fast", trials.following, video),

@@ -21,14 +21,13 @@ from touchline.core.workspace.footage import add_video, clip_video
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.tracking import TASK, submit_tracking
 from touchline.core.workspace.worker import drain
+from touchline.dashboard.app import SECTIONS
+from touchline.dashboard.bench._samples import add_unfilmed
 from touchline.dashboard.bench._stopwatch import every_click, time_opening
 from touchline.dashboard.launch import running_browser, running_server
 
 _CLIPS, _MINUTES, _VIEWERS = 500, 90, 5
-_PAGES = (
-    *("home", "library", "watch", "match", "errors", "forecasts", "activities", "visibility"),
-    *("calibrate", "datasets", "models", "report", "workspace"),
-)
+_PAGES = [name for titles in SECTIONS.values() for name in titles]
 _OF_A_MATCH = ("match", "watch", "errors", "forecasts", "datasets", "report")
 _VIEWED = ("library", "watch", "match", "errors")
 _CLICK_SECONDS = 0.5
@@ -74,14 +73,10 @@ def fill_library(workspace: Workspace) -> list[Clip]:
 def add_long_match(workspace: Workspace) -> None:
     """Ground truth, and a run with 5 cm of jitter in which every track breaks every two minutes."""
     film = simulate_film(Sport.SOCCER, View.SIDE, 60 * _MINUTES)
-    width, height = film.camera.size
-    clip = Clip(name="Match", fps=25, frame_count=film.frame_count, width=width, height=height, simulated=True)
-    workspace.add_clip(clip)
-    workspace.add_run(Run(clip=clip.id, origin=Origin.TRUTH, name="Ground truth", roster=film.match.roster), film.truth)
     x, y = np.random.default_rng(0).normal(0, 0.05, (2, len(film.truth)))
     broken = pl.col("track") + 100 * ((pl.col("frame") + 97 * pl.col("track")) // 3000)
     noisy = film.truth.with_columns(pl.col("x") + x, pl.col("y") + y, track=broken)
-    workspace.add_run(Run(clip=clip.id, origin=Origin.IMPORTED, name="Noisy"), noisy)
+    add_unfilmed(workspace, film, "Noisy", noisy)
 
 
 def time_pages(

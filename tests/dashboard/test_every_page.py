@@ -17,9 +17,9 @@ from touchline.core.workspace.footage import add_video
 from touchline.core.workspace.storage import clear_caches
 from touchline.core.workspace.tasks import calibrate
 from touchline.core.workspace.worker import drain
-from touchline.dashboard.app import _SECTIONS
+from touchline.dashboard.app import SECTIONS
 
-PAGES = [name for titles in _SECTIONS.values() for name in titles]
+PAGES = [name for titles in SECTIONS.values() for name in titles]
 PARAMETERS = (
     "clip clips run frame track mend kind view tracker match subject versus change by cell show moment "
     "set model true predicted window list class only dataset label sequence case metric"

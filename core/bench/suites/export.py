@@ -3,9 +3,8 @@
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from touchline.core.bench.results import Results, timed
+from touchline.core.bench.results import Results, Row, timed
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.export_format import ExportFormat
 from touchline.core.domain.progress import Progress
@@ -15,7 +14,6 @@ from touchline.core.simulation.match import simulate_match
 from touchline.core.workspace.exports import export
 from touchline.core.workspace.store import Workspace
 
-Row = dict[str, Any]
 _TABLES = (ExportFormat.MOT, ExportFormat.SPORTSLABKIT, ExportFormat.PARQUET, ExportFormat.PLAYERS)
 
 
