@@ -31,6 +31,13 @@ class Naming:
     split: str = ""
     dataset: str = ""
 
+    @property
+    def fps(self) -> float | None:
+        """The rate that the dataset was filmed at, where its files do not state it."""
+        if self.dataset == TEAMTRACK:
+            return 25.0 if (self.sport, self.view) == (Sport.SOCCER, View.SIDE) else 30.0
+        return 25.0 if self.dataset in ("SoccerNet", "SportsMOT") else None
+
 
 def sequence_name(path: Path) -> str:
     """A folder's name, or a file's without its suffixes."""

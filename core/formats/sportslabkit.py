@@ -12,7 +12,7 @@ from touchline.core.domain.sport import Kind, Sport
 from touchline.core.domain.tracks import BOX, Tracks
 from touchline.core.formats.delimited import Numbers, column_key, read_numbers
 from touchline.core.formats.text import first_lines
-from touchline.core.formats.track_file import TrackFile
+from touchline.core.formats.track_file import TrackFile, likely_pitch
 
 FPS = 30.0
 """The files state no rate. TeamTrack's pitch data has about this one."""
@@ -32,7 +32,7 @@ def is_sportslabkit(path: Path) -> bool:
 
 
 def read_sportslabkit(path: Path, pitch: Pitch | None = None) -> TrackFile:
-    """Read boxes, or positions measured from a corner of `pitch` (by default the sport's that has so many players).
+    """Read boxes, or positions measured from a corner of `pitch` (by default the likeliest).
 
     Tracks are numbered in column order.
     """
@@ -49,17 +49,19 @@ def read_sportslabkit(path: Path, pitch: Pitch | None = None) -> TrackFile:
     if len(teams) > 2:
         raise InputError(path, f"expected two teams and a ball, but the TeamID row has {', '.join(teams[:6])}.")
     numbering = {team: int(team) if set(teams) <= {"0", "1"} else place for place, team in enumerate(teams)}
-    pitch = pitch or Pitch.standard(Sport.with_players(sum(team in teams for team, _ in groups)))
+    centred_on = pitch or Pitch.standard(Sport.SOCCER)
     parts = []
     for track, ((team, player), columns) in enumerate(groups.items()):
         kind = Kind.BALL if team in _BALL_TEAMS else Kind.REFEREE if team == _REFEREE_TEAM else Kind.PLAYER
-        part = _measurements(numbers, columns, f"team {team}, player {player}", pitch)
+        part = _measurements(numbers, columns, f"team {team}, player {player}", centred_on)
         part = part.with_columns(
             frame=frames - first_frame, track=track, kind=pl.lit(kind.value), team=numbering.get(team)
         )
         parts.append(Tracks.of(part.filter("present")))
     referees = any(team == _REFEREE_TEAM for team, _ in groups)
-    return TrackFile(Tracks.concat(parts), first_frame, labels_referees=referees, pitch=pitch)
+    tracks = Tracks.concat(parts)
+    file = TrackFile(tracks, first_frame, labels_referees=referees, pitch=centred_on, from_corner=tracks.has_positions)
+    return file.on(pitch or likely_pitch(tracks, centred_on, players=sum(team in teams for team, _ in groups)))
 
 
 def sportslabkit_text(tracks: Tracks, pitch: Pitch | None = None) -> str:

@@ -12,8 +12,9 @@ from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.sport import Sport
 from touchline.core.domain.tracks import Tracks
 from touchline.core.formats.delimited import read_numbers
+from touchline.core.formats.naming import recognise
 from touchline.core.formats.text import first_lines
-from touchline.core.formats.track_file import TrackFile
+from touchline.core.formats.track_file import TrackFile, likely_pitch
 
 FPS = 30.0
 WINDOW_STRIDE = 12
@@ -63,4 +64,6 @@ def read_trajectories(paths: Sequence[Path]) -> TrackFile:
     frames, players = np.nonzero(~np.isnan(whole[..., 0]))
     x, y = whole[frames, players].T
     tracks = Tracks.of(frame=frames, track=players, team=players // pitch.sport.team_size, x=x, y=y)
-    return TrackFile(tracks, 0, labels_referees=False, fps=FPS, pitch=pitch)
+    file = TrackFile(tracks, 0, labels_referees=False, pitch=pitch, layout_fps=FPS, from_corner=True)
+    named = recognise(paths[0]).sport
+    return file.on(Pitch.standard(named) if named else likely_pitch(tracks, pitch, players=whole.shape[1]))

@@ -17,6 +17,9 @@ from touchline.core.formats.teamtrack_trajectory import is_trajectory, read_traj
 from touchline.core.formats.track_file import TrackFile
 
 TRACK_SUFFIXES = (".txt", ".csv", ".tsv", ".gz", ".parquet")
+_BALL_SIZE = 0.6
+"""Of the usual track's. A ball's box is well under it."""
+_BALL_ASPECT = 1.5
 
 
 def read_tracks(
@@ -60,11 +63,37 @@ def with_ball(tracks: Tracks, ball: int) -> Tracks:
     )
 
 
+def likely_ball(tracks: Tracks) -> int | None:
+    """In labels that name no ball, the one track that is far smaller than those around it, and about square."""
+    if len(tracks.of_kinds([Kind.BALL])):
+        return None
+    size, aspect = pl.max_horizontal("width", "height"), pl.col("height") / pl.col("width")
+    scored = tracks.table.filter(~pl.col("ignore"), pl.col("width") > 0)
+    shapes = (
+        scored.with_columns(size=size / size.median().over("frame"))
+        .group_by("track")
+        .agg(pl.col("size").median(), aspect=aspect.median())
+    )
+    balls = shapes.filter(pl.col("size") < _BALL_SIZE, pl.col("aspect").is_between(1 / _BALL_ASPECT, _BALL_ASPECT))
+    return balls.sort("size", "track")["track"][0] if len(balls) else None
+
+
+def ball_note(tracks: Tracks) -> str | None:
+    if (ball := likely_ball(tracks)) is None:
+        return None
+    return (
+        f"ID {ball} is small and square like a ball, but counts as a person. If it is the ball, say so with "
+        f"--ball-id {ball}, or under Edit in the Library."
+    )
+
+
 def _teamtrack_roles(tracks: Tracks) -> Tracks:
     """IDs run team by team. The ball is last, or first in older releases, so it is told by its size."""
     sizes = tracks.table.group_by("track").agg(size=pl.max_horizontal("width", "height").median()).sort("track")
     people = sizes["track"].to_list()
-    ball = sizes.filter(pl.col("track").is_in(people[:1] + people[-1:]), pl.col("size") < 0.6 * pl.col("size").median())
+    ball = sizes.filter(
+        pl.col("track").is_in(people[:1] + people[-1:]), pl.col("size") < _BALL_SIZE * pl.col("size").median()
+    )
     if len(ball):
         ball_id = ball.sort("size")["track"][0]
         tracks = with_ball(tracks, ball_id)
