@@ -35,7 +35,8 @@ def _keep_alive(workspace: Workspace, arguments: list[str], environment: dict[st
     command = [sys.executable, "-P", "-m", "touchline.core.workspace.worker", str(workspace.root), *arguments]
     environment = {**os.environ, "YOLO_CONFIG_DIR": str(workspace.cache("ultralytics")), **environment}
     while True:
-        # In its own session the worker has a priority of its own, and Ctrl+C does not reach it as a traceback.
-        with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True) as worker:
+        # Linux shares the cores between sessions first, so in ours the worker's niceness counts only against our pages.
+        # In a process group of its own, Ctrl+C does not reach it as a traceback.
+        with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, process_group=0) as worker:
             worker.wait()
         time.sleep(1)

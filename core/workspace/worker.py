@@ -6,9 +6,7 @@ import os
 import sys
 import threading
 import time
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NoReturn
 
 from filelock import FileLock
@@ -20,7 +18,8 @@ from touchline.core.workspace.jobs import Job, Lane
 from touchline.core.workspace.store import Workspace
 
 _REPORT_EVERY = 0.25
-_NICENESS = 10
+_NICENESS = 3
+"""Half the weight of a page: the page gets a core to itself, yet no other program can starve a job."""
 log = logging.getLogger(__name__)
 
 
@@ -111,17 +110,6 @@ def work(workspace: Workspace, lane: Lane, name: str, ray_address: str | None = 
                 time.sleep(0.1)
 
 
-def _give_way() -> None:
-    """Pages go first where the cores are few. Linux shares the cores between sessions before it looks at processes."""
-    os.nice(_NICENESS)
-    with suppress(OSError):  # other systems have no such file
-        while True:
-            with suppress(BlockingIOError):  # it takes ten changes a second, and the workers start together
-                Path("/proc/self/autogroup").write_text(str(_NICENESS))
-                return
-            time.sleep(0.1)
-
-
 def _exit_with_supervisor() -> None:
     """The supervisor holds the other end of standard input, which closes however the server ends."""
     os.read(0, 1)
@@ -129,7 +117,7 @@ def _exit_with_supervisor() -> None:
 
 
 if __name__ == "__main__":
-    _give_way()
+    os.nice(_NICENESS)
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     # Ray sends `perform` by its module's name, which `__main__` would hide.
     from touchline.core.workspace import worker
