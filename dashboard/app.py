@@ -1,11 +1,15 @@
-"""Navigation, and what a page shows when it fails."""
+"""Navigation, and what every page has."""
 
 from importlib.resources import files
 
 import streamlit as st
 
-from touchline.core.workspace.failures import explain
-from touchline.dashboard.widgets.page import page_script, plain
+from touchline.dashboard.widgets.dialogs import forget_dialog
+from touchline.dashboard.widgets.failures import show_failure
+from touchline.dashboard.widgets.notices import show_page_notices
+from touchline.dashboard.widgets.page import page_script
+
+__all__ = ["show_failure"]
 
 SECTIONS = {
     "": {
@@ -46,14 +50,9 @@ def show_app() -> None:
     }
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · Touchline")
+    forget_dialog()
+    show_page_notices(page.url_path)
     page.run()
-
-
-def show_failure(error: Exception) -> bool:
-    """One sentence in place of a traceback, which goes to the server's log."""
-    fault = "Touchline hit a fault of its own. Nothing was lost; the server's log has the details."
-    st.error(plain(explain(error) or fault), icon=":material/error:")
-    return True
 
 
 if __name__ == "__main__":

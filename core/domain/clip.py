@@ -8,9 +8,10 @@ from typing import Any, Literal
 from uuid import uuid4
 
 import polars as pl
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from touchline.core.domain import palette
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.sport import Role, Sport, View
@@ -74,6 +75,8 @@ class Clip(BaseModel, frozen=True):
     width: int = 0
     height: int = 0
     fps: float
+    fps_assumed: bool = False
+    """Nobody has said the frame rate, so `fps` serves only to play the clip."""
     frame_count: int
     pitch: Pitch = Pitch.standard(Sport.SOCCER)
     view: View = View.SIDE
@@ -97,6 +100,15 @@ class Clip(BaseModel, frozen=True):
     def seconds(self) -> float:
         return self.frame_count / self.fps
 
+    def known_fps(self) -> float:
+        """The frame rate, for anything that gives speeds or times. Refuses an assumed one."""
+        if self.fps_assumed:
+            raise TouchlineError(
+                f"{self.name} states no frame rate, and speeds depend on it. "
+                "Give it under Edit in the Library, or add the clip again with --fps."
+            )
+        return self.fps
+
     @property
     def title(self) -> str:
         """The name to show: simulated data always says so."""
@@ -112,6 +124,9 @@ class Origin(StrEnum):
     FOLLOWED = "followed"
 
 
+LABELS = (Origin.TRUTH, Origin.TARGET)
+
+
 class Run(BaseModel, frozen=True):
     """The record of one immutable `Tracks` table on a clip. Ground truth and providers' data are runs too."""
 
@@ -119,7 +134,9 @@ class Run(BaseModel, frozen=True):
     clip: str
     origin: Origin
     name: str
-    """The tracker or imported set. Runs of one name are compared across clips as one entry."""
+    """The tracker or imported set, as it is shown."""
+    entry: str = ""
+    """Runs that share it are compared across clips as one. By default it follows from what made the run."""
     start: int = 0
     stop: int | None = None
     """The frames that were run, where that was not the whole clip."""
@@ -127,6 +144,8 @@ class Run(BaseModel, frozen=True):
     """A simulated degradation of the video that it ran on, such as "fog 0.5"."""
     labels_referees: bool = True
     """False for ground truth that leaves the referees out, as TeamTrack's does."""
+    corner_pitch: Pitch | None = None
+    """Where its file measured positions from a corner, the pitch that they were centred on."""
     roster: dict[int, Player] = {}
     """By track, as the source gave it. The user's own names are kept apart from the run."""
     settings: dict[str, Any] = {}
@@ -134,6 +153,20 @@ class Run(BaseModel, frozen=True):
     """Inputs, model hash and package versions."""
     notes: tuple[str, ...] = ()
     created: datetime = Field(default_factory=_now)
+
+    def covers(self, clip: Clip) -> bool:
+        """Whether it ran on the whole clip."""
+        return self.start == 0 and (self.stop or clip.frame_count) >= clip.frame_count
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_entry(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or fields.get("entry"):
+            return fields
+        settings, weights = fields.get("settings", {}), fields.get("provenance", {}).get("model")
+        if fields.get("origin") == Origin.TRACKED and weights:
+            return fields | {"entry": digest(settings.get("tracker"), weights, settings.get("detection"))}
+        return fields | {"entry": digest(str(fields.get("origin")), fields.get("name"))}
 
 
 class Moment(BaseModel, frozen=True):

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -40,3 +40,16 @@ def remove(path: Path) -> None:
         shutil.rmtree(path, ignore_errors=True)
     else:
         path.unlink(missing_ok=True)
+
+
+def size_on_disk(path: Path | str) -> int:
+    """Of a file, or of all that a folder holds. A job may remove files meanwhile."""
+    try:
+        with os.scandir(path) as entries:
+            return sum(size_on_disk(entry.path) for entry in entries if not entry.is_symlink())
+    except NotADirectoryError:
+        with suppress(FileNotFoundError):
+            return Path(path).stat().st_size
+    except FileNotFoundError:
+        pass
+    return 0

@@ -47,6 +47,14 @@ class Documents:
     def delete_all(self, owner: str) -> None:
         self._catalogue.execute("DELETE FROM documents WHERE owner = ?", owner)
 
+    def names(self, owner: str) -> list[str]:
+        return [row["name"] for row in self._catalogue.execute("SELECT name FROM documents WHERE owner = ?", owner)]
+
+    def move(self, source: tuple[str, ...], target: tuple[str, ...]) -> None:
+        """Give a document another owner and name. Its revision stays, so what was cached under it holds again."""
+        update = "UPDATE OR REPLACE documents SET owner = ?, name = ? WHERE owner = ? AND name = ?"
+        self._catalogue.execute(update, *target, *source)
+
     def revision(self, owner: str, name: str) -> str:
         """Changes with every write, and is empty where there is no document. For cache keys."""
         rows = self._catalogue.execute("SELECT revision FROM documents WHERE owner = ? AND name = ?", owner, name)

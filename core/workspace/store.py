@@ -1,22 +1,25 @@
 """A workspace: one folder with a catalogue of clips and runs, their tables, and caches."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.clip import LABELS, Clip, Origin, Run
 from touchline.core.domain.errors import InputError, NotFoundError
+from touchline.core.domain.names import free_name
 from touchline.core.domain.tracks import Tracks
 from touchline.core.formats.atomic import atomic_path, remove
 from touchline.core.formats.paths import expand_home
 from touchline.core.workspace.catalogue import Catalogue
 from touchline.core.workspace.documents import Documents
 from touchline.core.workspace.jobs import Jobs
+from touchline.core.workspace.trash import Deletion, Trash
 
+_CATALOGUE = "catalogue.sqlite"
 _RECORDS_KEPT = 16_384
 
 
@@ -24,14 +27,20 @@ class Workspace:
     """Files are written before the rows that name them, so a crash never leaves a row without its file."""
 
     def __init__(self, root: Path | str | None = None) -> None:
-        self.root = expand_home(root or os.environ.get("TOUCHLINE_WORKSPACE") or "~/.touchline").resolve()
+        self.root = _chosen_root(root)
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(self.root, f"the workspace cannot be made here ({error.strerror}).") from error
-        self.catalogue = Catalogue(self.root / "catalogue.sqlite")
+        self.catalogue = Catalogue(self.root / _CATALOGUE)
         self.documents = Documents(self.catalogue)
         self.jobs = Jobs(self.catalogue)
+        self.trash = Trash(self)
+
+    @staticmethod
+    def exists(root: Path | str | None = None) -> bool:
+        """Whether there is a workspace already, since opening one makes it."""
+        return (_chosen_root(root) / _CATALOGUE).exists()
 
     def __hash__(self) -> int:
         return hash(self.root)
@@ -72,23 +81,41 @@ class Workspace:
         return clip
 
     def delete_clip(self, clip_id: str) -> None:
-        """Forget a clip with its runs and jobs. Only files inside the workspace are removed."""
-        self._delete("clips", clip_id, [run.id for run in self.runs(clip_id)])
+        """Send a clip to the trash, with its runs."""
+        self.trash.put(clip_deletion([self.clip(clip_id)]))
 
     def add_run(self, run: Run, tracks: Tracks) -> Run:
-        """Store a finished run. New ground truth takes the place of the clip's earlier one."""
+        """Store a finished run under its entry's name. New ground truth sends the clip's earlier one to the trash."""
         with atomic_path(self._table_path(run.id)) as partial:
             tracks.table.write_parquet(partial)
         try:
             with self.catalogue.transaction():
-                self.clip(run.clip)
-                earlier = self.truth(run.clip) if run.origin is Origin.TRUTH else None
+                clip, run = self.clip(run.clip), self.named(run)
+                if run.origin is Origin.TRUTH and (earlier := self.truth(clip.id)):
+                    self.trash.put(Deletion(title=f"the earlier ground truth of {clip.title}", runs=(earlier.id,)))
                 self.catalogue.execute("INSERT INTO runs VALUES (?, ?, ?)", run.id, run.clip, run.model_dump_json())
         except NotFoundError:
             remove(self.files(run.id))
             raise
-        if earlier:
-            self.delete_run(earlier.id)
+        return run
+
+    def named(self, run: Run) -> Run:
+        """With the name that its entry has here; for a new entry, with a name that no other has."""
+        if run.origin in LABELS:
+            return run
+        # An import stores thousands of runs, and the last of its entry is found without reading them all.
+        latest = self.catalogue.execute(
+            "SELECT body FROM runs WHERE instr(body, ?) ORDER BY rowid DESC LIMIT 1", f'"entry":"{run.entry}"'
+        )
+        others = [_run_from(row["body"]) for row in latest] or self.runs()
+        names = {other.entry: other.name for other in others}
+        return run.model_copy(update={"name": names.get(run.entry) or free_name(run.name, names.values())})
+
+    def update_run(self, run_id: str, **changes: Any) -> Run:
+        """Change what is said of a run, such as its name or notes. Its table never changes."""
+        with self.catalogue.transaction():
+            run = Run.model_validate(dict(self.run(run_id)) | changes)
+            self.catalogue.execute("UPDATE runs SET body = ? WHERE id = ?", run.model_dump_json(), run_id)
         return run
 
     def run(self, run_id: str) -> Run:
@@ -113,17 +140,9 @@ class Workspace:
         return Tracks(pl.read_parquet(self._table_path(run_id), glob=False))
 
     def delete_run(self, run_id: str) -> None:
-        self._delete("runs", run_id, [])
-
-    def _delete(self, table: str, row_id: str, dependents: list[str]) -> None:
-        with self.catalogue.transaction():
-            if not self.catalogue.execute(f"DELETE FROM {table} WHERE id = ? RETURNING id", row_id):
-                return
-            for owner in (row_id, *dependents):
-                self.documents.delete_all(owner)
-        for owner in (row_id, *dependents):
-            remove(self.files(owner))
-            remove(self.cache(owner))
+        """Send a run to the trash."""
+        run = self.run(run_id)
+        self.trash.put(run_deletion(self.clip(run.clip), run))
 
     def _table_path(self, run_id: str) -> Path:
         return self.files(run_id) / "tracks.parquet"
@@ -133,6 +152,20 @@ class Workspace:
         if clip.source and clip.source.is_relative_to(self.root):
             clip = clip.model_copy(update={"source": clip.source.relative_to(self.root)})
         return clip.model_dump_json()
+
+
+def clip_deletion(clips: Sequence[Clip]) -> Deletion:
+    title = f"the clip {clips[0].title}" if len(clips) == 1 else f"{len(clips):,} clips"
+    return Deletion(title=title, clips=tuple(clip.id for clip in clips))
+
+
+def run_deletion(clip: Clip, run: Run) -> Deletion:
+    what = "the ground truth" if run.origin in LABELS else f"the run {run.name}"
+    return Deletion(title=f"{what} of {clip.title}", runs=(run.id,))
+
+
+def _chosen_root(root: Path | str | None) -> Path:
+    return expand_home(root or os.environ.get("TOUCHLINE_WORKSPACE") or "~/.touchline").resolve()
 
 
 # A page asks for the whole library several times a click, and its records are frozen.

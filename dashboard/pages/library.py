@@ -6,9 +6,11 @@ from math import ceil
 import streamlit as st
 
 from touchline.core.domain.clip import Clip
+from touchline.core.domain.digest import digest
+from touchline.core.workspace.store import clip_deletion
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.clip_card import clip_card, selection_key
-from touchline.dashboard.widgets.clip_dialog import delete_dialog
+from touchline.dashboard.widgets.deleting import delete_button
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.library_forms import add_clips_dialog, import_results_dialog, show_additions
 from touchline.dashboard.widgets.page import empty_state, header
@@ -26,7 +28,7 @@ def select(clips: list[Clip]) -> None:
 clips = sorted(workspace().clips(), key=lambda clip: (not clip.simulated, bool(clip.source), clip.added), reverse=True)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     header("Library", "Your videos, datasets and tracking data. Files are read where they lie, and never changed.")
-    if st.button("Import results", icon=":material/upload_file:", disabled=not clips):
+    if st.button("Import results", key="import-results", icon=":material/upload_file:", disabled=not clips):
         import_results_dialog()
     if st.button("Add clips", type="primary", icon=":material/add:"):
         add_clips_dialog()
@@ -40,8 +42,10 @@ if not clips:
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    search = st.text_input("Search", placeholder="Name", icon=":material/search:", width=240).strip().lower()
-    shown = [clip for clip in filter_clips(clips, "library") if search in clip.name.lower()]
+    search = st.text_input(
+        "Search", placeholder="Name", icon=":material/search:", width=240, key="search", bind="query-params"
+    )
+    shown = [clip for clip in filter_clips(clips) if search.strip().lower() in clip.name.lower()]
     st.space("stretch")
     st.button(f"Select all {len(shown)}", type="tertiary", on_click=select, args=[shown], disabled=not shown)
 
@@ -52,15 +56,14 @@ with st.container():
             st.markdown(f"**{len(chosen)} selected**", width="content")
             if with_video := [clip for clip in chosen if clip.source]:
                 run_controls(with_video)
-            if st.button("Delete", icon=":material/delete:"):
-                delete_dialog(chosen)
+            delete_button(clip_deletion(chosen), digest([clip.id for clip in chosen]))
             st.button("Clear", type="tertiary", on_click=select, args=[[]])
 
 runs = defaultdict(list)
 for run in workspace().runs():
     runs[run.clip].append(run)
 cards = st.container()
-page = st.pagination(ceil(len(shown) / PAGE_SIZE)) if len(shown) > PAGE_SIZE else 1
+page = st.pagination(ceil(len(shown) / PAGE_SIZE), key="page", bind="query-params") if len(shown) > PAGE_SIZE else 1
 with cards:
     if not shown:
         st.caption("No clip matches.")

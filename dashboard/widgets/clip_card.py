@@ -8,11 +8,13 @@ import streamlit as st
 from touchline.core.domain import palette
 from touchline.core.domain.clip import Clip, Moment, Origin, Run, clock
 from touchline.core.workspace.footage import source_problem
+from touchline.core.workspace.store import clip_deletion
 from touchline.core.workspace.tracking import submit_tracking
 from touchline.dashboard.charts.pitch_svg import pitch_svg
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import thumbnail_url
-from touchline.dashboard.widgets.clip_dialog import clip_dialog, delete_dialog
+from touchline.dashboard.widgets.clip_dialog import clip_dialog
+from touchline.dashboard.widgets.deleting import delete_button
 from touchline.dashboard.widgets.page import open_moment, plain
 from touchline.dashboard.wording import counted
 
@@ -63,5 +65,4 @@ def _actions(clip: Clip, origins: Sequence[Origin], can_track: bool) -> None:
     st.space("stretch")
     if st.button("Edit", key=f"edit-{clip.id}", type="tertiary", help="Rename, attach labels or results, see the runs"):
         clip_dialog(clip)
-    if st.button("Delete", key=f"delete-{clip.id}", type="tertiary"):
-        delete_dialog([clip])
+    delete_button(clip_deletion([clip]), clip.id)

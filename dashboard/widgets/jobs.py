@@ -7,6 +7,7 @@ import streamlit as st
 
 from touchline.core.workspace.jobs import Job, State
 from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.dialogs import refresh
 from touchline.dashboard.widgets.page import plain
 
 _SHOWN = 3
@@ -27,7 +28,7 @@ def show_jobs(tasks: Collection[str] | None = None, clip: str | None = None, bac
     def progress() -> None:
         now = matching(queue.active())
         if {job.id for job in active} - {job.id for job in now}:
-            st.rerun()
+            refresh()
         for job in now[:_SHOWN]:
             _progress(job)
         if len(now) > _SHOWN:

@@ -1,13 +1,15 @@
 """Choosing clips and runs. The choice lives in the URL, and follows the user from page to page."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, Moment, Run, clock
-from touchline.dashboard.widgets.page import plain
+from touchline.dashboard.widgets.address import bound_choice, distinct, url_values
 
+__all__ = ["bound_choice", "distinct"]
+
+_NONE = "none"
 _FILTERS = {"Sport": "sport", "View": "view", "Dataset": "dataset", "Split": "split"}
 
 
@@ -44,57 +46,17 @@ def url_moment(clip: Clip) -> Moment:
     return Moment(clip=clip.id, run=st.query_params.get("run"), frame=frame, track=number("track"))
 
 
-def filter_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
+def filter_clips(clips: Sequence[Clip], key: str = "") -> list[Clip]:
     """Filters by sport, view, dataset and split, each shown only where the clips differ."""
     chosen = list(clips)
     for label, field in _FILTERS.items():
-        values = sorted({str(getattr(clip, field)) for clip in clips})
+        values = sorted({str(getattr(clip, field) or _NONE) for clip in clips})
         if len(values) > 1:
-            wanted = st.multiselect(
-                label, values, format_func=_value_label, placeholder="All", key=f"{key}-{field}", width=180
-            )
-            chosen = [clip for clip in chosen if not wanted or getattr(clip, field) in wanted]
+            bound = url_values(field, values)
+            wanted = st.multiselect(label, values, format_func=_value_label, placeholder="All", width=180, **bound)
+            chosen = [clip for clip in chosen if not wanted or (getattr(clip, field) or _NONE) in wanted]
     return chosen
 
 
-def distinct(labels: Mapping[str, str]) -> dict[str, str]:
-    """Number the repeats, since a select box tells its options apart by their labels."""
-    seen: Counter[str] = Counter()
-    numbered = {}
-    for key, label in labels.items():
-        seen[label] += 1
-        numbered[key] = label if seen[label] == 1 else f"{label} ({seen[label]})"
-    return numbered
-
-
 def _value_label(value: str) -> str:
-    return value[:1].upper() + value[1:] or "None"
-
-
-def bound_choice(label: str, name: str, labels: Mapping[str, str], dependents: Sequence[str], width: int) -> str:
-    """A key of `labels`, kept in the query parameter `name`. A new choice clears the parameters that depend on it."""
-    key, memory = f"pick-{name}", f"last-{name}"
-    asked = st.query_params.get(name, "")
-    choice = next(option for option in (asked, st.session_state.get(memory, ""), *labels) if option in labels)
-
-    def go_to(option: str) -> None:
-        st.query_params[name] = option
-        for dependent in dependents:
-            st.query_params.pop(dependent, None)
-
-    if not asked:
-        st.query_params[name] = choice
-    elif asked != choice:
-        st.toast(plain(f"The link's {name} cannot be shown here, so this is {labels[choice]}."))
-        go_to(choice)
-    st.session_state[key] = st.session_state[memory] = choice
-    shown = distinct(labels)
-    st.selectbox(
-        label,
-        shown,
-        format_func=shown.__getitem__,
-        key=key,
-        on_change=lambda: go_to(st.session_state[key]),
-        width=width,
-    )
-    return choice
+    return value[:1].upper() + value[1:]

@@ -1,0 +1,73 @@
+"""The user's files that the workspace was read from, so that no output ever lands on one."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from touchline.core.domain.errors import InputError
+from touchline.core.workspace.store import Workspace
+
+_INPUTS = "inputs"
+
+
+class _Inputs(BaseModel):
+    stamps: dict[Path, tuple[int, int, int]] = {}
+    """By real path. The stamp still tells the file once it has been moved or renamed."""
+
+
+def record_inputs(workspace: Workspace, owner: str, paths: Iterable[Path | None]) -> None:
+    """Remember files that a clip or run was read from. A folder stands for all that lies directly in it."""
+    stamps = {path.resolve(): _stamp(path) for path in paths if path and path.exists()}
+    workspace.documents.update(owner, _INPUTS, _Inputs, lambda old: _Inputs(stamps=old.stamps | stamps))
+
+
+def check_output(path: Path, *inputs: Path | None, workspace: Workspace | None = None) -> None:
+    """Refuse, before the work is done, to write over a folder, one of the work's `inputs`, or one of a workspace's.
+
+    The workspace is by default the chosen one, where it exists.
+    """
+    if path.is_dir():
+        raise InputError(path, "this is a folder. Give a file name.")
+    if not path.exists():
+        return
+    if any(_is_or_holds(given, path) for given in inputs if given):
+        raise InputError(path, "this is one of the inputs, and would be overwritten. Choose another file.")
+    if workspace is None and not Workspace.exists():
+        return
+    if use := next(_uses(workspace or Workspace(), path), None):
+        raise InputError(path, f"this is one of the inputs of {use}, and would be overwritten. Choose another file.")
+
+
+def _uses(workspace: Workspace, path: Path) -> Iterator[str]:
+    """What was read from a file, in words."""
+    if path.samefile(workspace.catalogue.path) or path.resolve().is_relative_to(workspace.files("")):
+        yield "the workspace"
+    clips, runs = {clip.id: clip for clip in workspace.clips()}, workspace.runs()
+    titles = {clip.id: clip.title for clip in clips.values()} | {run.id: clips[run.clip].title for run in runs}
+    yield from (clip.title for clip in clips.values() if clip.source and _is_or_holds(clip.source, path))
+    recorded = workspace.documents.revisions(_INPUTS)
+    for owner in recorded:
+        stamps = workspace.documents.get(owner, _INPUTS, _Inputs).stamps
+        if _stamp(path) in stamps.values() or any(_is_or_holds(given, path) for given in stamps):
+            yield titles.get(owner, "the workspace")
+    # Where only a file's name was kept, every file of that name is spared.
+    names = {path.name, path.resolve().name}
+    for run in runs:
+        if run.provenance.get("file") in names and not {run.id, run.clip} & recorded.keys():
+            yield titles[run.id]
+
+
+def _is_or_holds(given: Path, path: Path) -> bool:
+    if not os.access(given, os.F_OK):
+        return False
+    if not given.is_dir():
+        return given.samefile(path)
+    with os.scandir(given) as entries:
+        return any(entry.is_file() and path.samefile(entry) for entry in entries)
+
+
+def _stamp(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
