@@ -20,6 +20,7 @@ Verb = Literal["keep", "swap", "merge", "split", "delete", "team", "kind"]
 _KINDS = list(Kind)
 _NO_TEAM = -1
 _REACH_METRES = 1.0
+_SAMPLED_ROWS = 9
 # People are told apart this long before and after a swap, when they no longer overlap.
 CLEAR_SECONDS = 0.7
 
@@ -89,9 +90,7 @@ class Mender:
         """The one that starts first keeps its ID."""
         self._check_pair(track, other)
         first, second = sorted((self._rows(track), self._rows(other)), key=lambda rows: rows[0])
-        _, ours, theirs = np.intersect1d(self._frame[first], self._frame[second], return_indices=True)
-        (places, reach), (others, _) = self._places(first[ours]), self._places(second[theirs])
-        if np.sum(np.linalg.norm(places - others, axis=1) > 2 * reach) > self._clear:
+        if self._seen_apart(first, second):
             raise TouchlineError(f"{track} and {other} are seen apart at the same time, so they are two people.")
         return self._across("merge", frame, first, second, f"Merged {track} and {other}")
 
@@ -136,6 +135,32 @@ class Mender:
                 return False
             self._relink(edit, row, partner)
         return True
+
+    def would_lose_someone(self, edit: Edit, source: "Mender") -> bool:
+        """Whether an edit made on other tracks would remove a real person from these. `source` is its own result.
+
+        A double's deletion finds the player whom it doubled, and a merge can find two people who change places.
+        """
+        if (track := self.track_at(edit.first)) is None:
+            return False
+        rows = self._rows(track)
+        if edit.verb == "delete":
+            sample = rows[np.linspace(0, len(rows) - 1, _SAMPLED_ROWS).astype(int)]
+            return sum(self._has_twin(row, source) for row in sample) > _SAMPLED_ROWS / 2
+        other = self.track_at(edit.second) if edit.second else None
+        if edit.verb == "merge" and other is not None and other != track:
+            return self._seen_apart(rows, self._rows(other))
+        return False
+
+    def _has_twin(self, row: int, other: "Mender") -> bool:
+        """Whether this row and one of the other tracks are each other's nearest."""
+        twin = other._row_at(self._anchor_of(row))
+        return twin is not None and self._row_at(other._anchor_of(twin)) == row
+
+    def _seen_apart(self, first: np.ndarray, second: np.ndarray) -> bool:
+        _, ours, theirs = np.intersect1d(self._frame[first], self._frame[second], return_indices=True)
+        (places, reach), (others, _) = self._places(first[ours]), self._places(second[theirs])
+        return bool(np.sum(np.linalg.norm(places - others, axis=1) > 2 * reach) > self._clear)
 
     def _relink(self, edit: Edit, row: int, partner: int) -> None:
         track, other = self._track[row], self._track[partner]
@@ -193,12 +218,16 @@ class Mender:
     def _anchor_among(self, rows: np.ndarray, frame: int) -> Anchor:
         """Skips places that would be taken for another track's, such as one of two boxes on the same spot."""
         nearest = rows[np.argsort(np.abs(self._frame[rows] - frame), kind="stable")[:100]]
-        for row, (x, y), reach in zip(nearest, *self._places(nearest), strict=True):
-            ball = _KINDS[self._kind[row]] is Kind.BALL
-            anchor = Anchor(frame=int(self._frame[row]), x=x, y=y, reach=reach, ball=ball)
+        for row in nearest:
+            anchor = self._anchor_of(row)
             if self._row_at(anchor) == row:
                 return anchor
         raise TouchlineError("That player is no longer in this run, or cannot be told from another.")
+
+    def _anchor_of(self, row: int) -> Anchor:
+        [(x, y)], [reach] = self._places(np.array([row]))
+        ball = _KINDS[self._kind[row]] is Kind.BALL
+        return Anchor(frame=int(self._frame[row]), x=x, y=y, reach=reach, ball=ball)
 
     def _row_at(self, anchor: Anchor) -> int | None:
         rows = np.arange(*self._span(anchor.frame, anchor.frame + 1))

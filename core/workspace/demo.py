@@ -12,8 +12,9 @@ from touchline.core.domain.progress import Progress
 from touchline.core.domain.sport import Sport, View
 from touchline.core.workspace.documents import WORKSPACE
 from touchline.core.workspace.jobs import Job
-from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.store import Workspace, clip_deletion
 from touchline.core.workspace.tracking import TrackSettings, submit_tracking
+from touchline.core.workspace.trash import Deletion, Trashed
 
 DATASET = "Demo"
 TASK = "demo"
@@ -64,13 +65,17 @@ def add_demo(workspace: Workspace) -> None:
         _queue_filming(workspace, 0)
 
 
-def remove_demo(workspace: Workspace) -> None:
+def demo_deletion(workspace: Workspace) -> Deletion:
+    return Deletion(title="the demo's clips", clips=tuple(clip.id for clip in demo_clips(workspace)))
+
+
+def remove_demo(workspace: Workspace) -> Trashed | None:
+    """Stop the demo's jobs, and send its clips to the trash."""
     with workspace.catalogue.transaction():
         workspace.documents.put(WORKSPACE, _DOCUMENT, _Demo(state="removed"))
         for job in demo_jobs(workspace):
             workspace.jobs.cancel(job.id)
-    for clip in demo_clips(workspace):
-        workspace.delete_clip(clip.id)
+        return workspace.trash.put(demo_deletion(workspace))
 
 
 def demo_clips(workspace: Workspace) -> list[Clip]:
@@ -106,7 +111,7 @@ def film_feature(workspace: Workspace, index: int, clip_id: str, progress: Progr
             else:
                 _queue_the_rest(workspace)
     if demo.state == "removed":
-        workspace.delete_clip(clip.id)
+        workspace.trash.erase(workspace.trash.put(clip_deletion([clip])))
 
 
 def _read(workspace: Workspace) -> _Demo:
@@ -119,7 +124,7 @@ def _queue_filming(workspace: Workspace, index: int) -> None:
 
 
 def _queue_tracking(workspace: Workspace, clip: Clip, settings: TrackSettings) -> None:
-    if all(run.name != settings.run_name for run in workspace.runs(clip.id)):
+    if all(run.settings.get("tracker") != settings.tracker or run.condition for run in workspace.runs(clip.id)):
         submit_tracking(workspace, clip, settings, background=True)
 
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from touchline.core.domain.clip import Run
 from touchline.core.domain.tracks import Tracks
-from touchline.core.tracking.corrections import Edit, Mender, corrected
+from touchline.core.tracking.corrections import Edit, corrected
 from touchline.core.workspace.store import Workspace
 
 EDITS = "edits"
@@ -18,16 +18,27 @@ class Step(BaseModel, frozen=True):
     edits: tuple[Edit, ...]
     doubt: int | None = None
     """The entry of the review queue that it settles."""
+    unplaced: tuple[Edit, ...] = ()
+    """Edits of other runs that did not fit this one. The next run is offered them again."""
+
+
+Steps = tuple[Step, ...]
 
 
 class History(BaseModel, frozen=True):
-    done: tuple[Step, ...] = ()
-    undone: tuple[Step, ...] = ()
+    done: Steps = ()
+    undone: Steps = ()
+    inherited: tuple[Edit, ...] = ()
+    """Every edit that other runs have passed on to this one, whatever became of it."""
 
     @property
     def edits(self) -> list[Edit]:
         """Those in force that change something."""
         return [edit for step in self.done for edit in step.edits if edit.verb != "keep"]
+
+    @property
+    def unplaced(self) -> list[Edit]:
+        return [edit for step in self.done for edit in step.unplaced]
 
 
 def history(workspace: Workspace, run: Run) -> History:
@@ -45,25 +56,20 @@ def mended_tracks(workspace: Workspace, run: Run) -> Tracks:
 
 
 def add_step(workspace: Workspace, run: Run, step: Step) -> None:
-    _change(workspace, run, lambda old: History(done=(*old.done, step)))
+    _change(workspace, run, lambda old: ((*old.done, step), ()))
 
 
 def undo(workspace: Workspace, run: Run) -> None:
-    _change(workspace, run, lambda old: History(done=old.done[:-1], undone=old.undone + old.done[-1:]))
+    _change(workspace, run, lambda old: (old.done[:-1], old.undone + old.done[-1:]))
 
 
 def redo(workspace: Workspace, run: Run) -> None:
-    _change(workspace, run, lambda old: History(done=old.done + old.undone[-1:], undone=old.undone[:-1]))
+    _change(workspace, run, lambda old: (old.done + old.undone[-1:], old.undone[:-1]))
 
 
-def carry_edits(workspace: Workspace, source: Run, target: Run) -> int:
-    """Copy edits to another run of the clip, as one step. Gives how many found their players there."""
-    mender = Mender(mended_tracks(workspace, target), workspace.clip(target.clip).fps)
-    carried = tuple(edit for edit in history(workspace, source).edits if mender.apply(edit))
-    if carried:
-        add_step(workspace, target, Step(edits=carried))
-    return len(carried)
+def _change(workspace: Workspace, run: Run, steps: Callable[[History], tuple[Steps, Steps]]) -> None:
+    def changed(old: History) -> History:
+        done, undone = steps(old)
+        return History(done=done, undone=undone, inherited=old.inherited)
 
-
-def _change(workspace: Workspace, run: Run, change: Callable[[History], History]) -> None:
-    workspace.documents.update(workspace.run(run.id).id, EDITS, History, change)
+    workspace.documents.update(workspace.run(run.id).id, EDITS, History, changed)

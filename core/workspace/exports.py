@@ -25,6 +25,7 @@ from touchline.core.video.overlay import Edges, Overlays, Subject
 from touchline.core.workspace.bookmarks import Bookmark, bookmarks
 from touchline.core.workspace.calibrations import load_calibration
 from touchline.core.workspace.footage import clip_video, frame_times
+from touchline.core.workspace.inputs import check_output
 from touchline.core.workspace.jobs import Job, Lane
 from touchline.core.workspace.match import player_table
 from touchline.core.workspace.roster import player_label, roster
@@ -50,6 +51,8 @@ def unavailable(workspace: Workspace, run: Run, form: ExportFormat, start: int, 
     clip, tracks = workspace.clip(run.clip), load_tracks(workspace, run)
     if not 0 <= start < min(stop, clip.frame_count):
         return f"The time range holds no frame of {clip.name}, which lasts {clock(clip.seconds)}."
+    if clip.fps_assumed and form in (ExportFormat.PLAYERS, ExportFormat.BOOKMARKS):
+        return f"{clip.name} states no frame rate, and times depend on it. Give it under Edit in the Library."
     if form is ExportFormat.BOOKMARKS:
         return None if _bookmarks(workspace, clip, start, stop) else "There are no bookmarks in this time range."
     if form in (ExportFormat.MOT, ExportFormat.SPORTSLABKIT_BOXES):
@@ -78,13 +81,12 @@ def export(
     stop = clip.frame_count if stop is None else min(stop, clip.frame_count)
     if problem := unavailable(workspace, run, form, start, stop):
         raise TouchlineError(problem)
-    if clip.source and path.exists() and path.samefile(clip.source):
-        raise TouchlineError(f"{path} is the clip's own video. Export to another file.")
+    check_output(path, workspace=workspace)
     tracks = load_tracks(workspace, run).between(start, stop)
     if form is ExportFormat.VIDEO:
         _composer(workspace, clip, run, overlays or Overlays(), start, stop).write(path, progress)
     elif form is ExportFormat.PARQUET:
-        write_parquet(path, tracks, clip.fps, clip.pitch)
+        write_parquet(path, tracks, None if clip.fps_assumed else clip.fps, clip.pitch)
     else:
         text = {
             ExportFormat.MOT: lambda: mot_text(tracks.people()),

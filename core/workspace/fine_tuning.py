@@ -14,7 +14,7 @@ from touchline.core.formats.atomic import remove
 from touchline.core.workspace.edits import history, mended_tracks
 from touchline.core.workspace.footage import clip_video
 from touchline.core.workspace.jobs import Job
-from touchline.core.workspace.models import STARTER_NAME, delete_detector, detector_path, detectors, new_detector_path
+from touchline.core.workspace.models import STARTER_NAME, detector_path, new_detector_path
 from touchline.core.workspace.store import Workspace
 
 TASK = "fine_tune"
@@ -99,13 +99,6 @@ def running_report(workspace: Workspace, job: Job) -> Report | None:
 def detector_report(model: Path) -> Report | None:
     """How a model in the list was fine-tuned, if that was done here."""
     return Report.read(model.with_suffix(".json"))
-
-
-def forget_detector(workspace: Workspace, name: str) -> None:
-    path = detectors(workspace).get(name)
-    delete_detector(workspace, name)
-    if path:
-        path.with_suffix(".json").unlink(missing_ok=True)
 
 
 def _attempt_folder(workspace: Workspace, attempt: str) -> Path:

@@ -8,6 +8,7 @@ from itertools import islice
 import polars as pl
 
 from touchline.core.domain.clip import TRUTH_NAME, Origin, Run
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.tracks import Tracks
 from touchline.core.tracking.base import Doubt
@@ -15,7 +16,7 @@ from touchline.core.tracking.corrections import CLEAR_SECONDS, Edit, Mender
 from touchline.core.workspace.edits import Step, add_step, history, mended_tracks
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.tracking import load_doubts
-from touchline.core.workspace.views import load_tracks, predictions, revision
+from touchline.core.workspace.views import anchored_tracks, load_tracks, revision
 
 _LISTED = 20
 
@@ -53,19 +54,19 @@ def sightings(workspace: Workspace, run: Run, track: int, frame: int) -> tuple[T
     return nearest(own.between(0, frame), frame - clear), nearest(own.between(frame, own.frame_count), frame + clear)
 
 
-def mended_sibling(workspace: Workspace, run: Run) -> Run | None:
-    """The newest other run of the clip that has edits, which could be carried to this one."""
-    others = (other for other in predictions(workspace, workspace.clip(run.clip)) if other.id != run.id)
-    return next((other for other in others if history(workspace, other).edits), None)
-
-
 def as_labels(workspace: Workspace, run: Run) -> Tracks:
     """The mended tracks as ground truth has them: certain, and with no metres that a new calibration would outdate."""
     return mended_tracks(workspace, run).with_columns(score=pl.lit(None), filled=pl.lit(False))
 
 
+def label_provenance(workspace: Workspace, run: Run) -> dict[str, str]:
+    """What ground truth made from the run, as it is now, says of its origin."""
+    edits = history(workspace, run).edits
+    return {"mended run": run.id, "edits": str(len(edits)), "mends": digest(edits)}
+
+
 def adopt_as_truth(workspace: Workspace, run: Run) -> Run:
-    """Make the mended run the clip's ground truth, in place of any that it had."""
+    """Make the mended run the clip's ground truth. Any that it had goes to the trash."""
     labels = as_labels(workspace, run)
     if not len(labels):
         raise TouchlineError("This run has no tracks, so it cannot be ground truth.")
@@ -77,14 +78,15 @@ def adopt_as_truth(workspace: Workspace, run: Run) -> Run:
         start=run.start,
         stop=run.stop,
         roster=run.roster,
-        provenance={"mended run": run.id, "edits": str(edits)},
+        corner_pitch=run.corner_pitch,
+        provenance=label_provenance(workspace, run),
         notes=(f"Made from the run {run.name} (edits: {edits}), so its boxes are that run's and favour it.",),
     )
     return workspace.add_run(truth, labels)
 
 
 def _mender(workspace: Workspace, run: Run) -> Mender:
-    return Mender(load_tracks(workspace, run), workspace.clip(run.clip).fps)
+    return Mender(anchored_tracks(workspace, run), workspace.clip(run.clip).fps)
 
 
 @lru_cache(maxsize=8)

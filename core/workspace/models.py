@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from touchline.core.detection.settings import STARTER
-from touchline.core.domain.errors import InputError, TouchlineError
+from touchline.core.domain.errors import InputError, NotFoundError, TouchlineError
 from touchline.core.formats.paths import expand_home
 from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.trash import Deletion
 
 STARTER_NAME = "starter"
 MODEL_SUFFIXES = (".safetensors", ".pt")
@@ -31,12 +32,29 @@ def new_detector_path(workspace: Workspace, name: str) -> Path:
     return detector_folder(workspace) / f"{free}.safetensors"
 
 
-def delete_detector(workspace: Workspace, name: str) -> None:
-    """Runs that it made stay as they are."""
+def detector_deletion(workspace: Workspace, name: str) -> Deletion:
+    """With the record of its training. Runs that it made stay as they are."""
+    return Deletion(title=f"the detector {name}", files=_own_files(workspace, name))
+
+
+def rename_detector(workspace: Workspace, name: str, new_name: str) -> str:
+    """Gives the name that it got. Its runs keep theirs, and later ones still join them."""
+    if not new_name.strip():
+        raise TouchlineError("Give the detector a name.")
+    if new_name.strip() == name:
+        return name
+    files, stem = _own_files(workspace, name), new_detector_path(workspace, new_name).stem
+    for file in filter(Path.exists, files):
+        file.rename(file.with_stem(stem))
+    return stem
+
+
+def _own_files(workspace: Workspace, name: str) -> tuple[Path, Path]:
     if name == STARTER_NAME:
-        raise TouchlineError("The starter detector cannot be deleted.")
-    if path := detectors(workspace).get(name):
-        path.unlink(missing_ok=True)
+        raise TouchlineError("The starter detector cannot be deleted or renamed.")
+    if not (path := detectors(workspace).get(name)):
+        raise NotFoundError("That detector is no longer in the workspace.")
+    return path, path.with_suffix(".json")
 
 
 def is_official_name(model: str) -> bool:

@@ -15,10 +15,10 @@ from touchline.core.domain.sport import Role
 from touchline.core.domain.tracks import Tracks
 from touchline.core.pitch.roles import infer_roles
 from touchline.core.workspace.store import Workspace
-from touchline.core.workspace.views import load_tracks, revision
+from touchline.core.workspace.views import anchored_tracks, load_tracks, revision
 
 NAMES = "names"
-_SIGHTINGS = 9
+_SIGHTINGS = 16
 
 
 class _Sighting(BaseModel):
@@ -31,6 +31,7 @@ class _Sighting(BaseModel):
 class _Name(BaseModel):
     player: Player
     sightings: list[_Sighting]
+    """The first that finds someone says who bears the name: where it was given, then ever further from there."""
 
 
 class _Names(BaseModel):
@@ -42,7 +43,7 @@ def roster(workspace: Workspace, run: Run) -> dict[int, Player]:
     clip = workspace.clip(run.clip)
     inferred = _inferred_roles(workspace, run.id, revision(workspace, run), clip)
     players = {track: Player(role=role) for track, role in inferred.items()}
-    tracks = load_tracks(workspace, run)
+    tracks = anchored_tracks(workspace, run)
     named = [(_bearer(name, tracks), name.player) for name in workspace.documents.get(clip.id, NAMES, _Names).items]
     for track, player in run.roster.items():
         players[track] = player.model_copy(update={"role": player.role or inferred.get(track)})
@@ -53,15 +54,20 @@ def roster(workspace: Workspace, run: Run) -> dict[int, Player]:
     return players
 
 
-def name_player(workspace: Workspace, run: Run, track: int, player: Player) -> None:
-    """Keep a name, number and role. Without a role, the data's or the inferred one stays."""
-    tracks = load_tracks(workspace, run)
+def name_player(workspace: Workspace, run: Run, track: int, player: Player, frame: int = 0) -> None:
+    """Keep a name, number and role for whoever the track is at `frame`, or at the nearest on which it is seen.
+
+    Without a role, the data's or the inferred one stays.
+    """
+    tracks = anchored_tracks(workspace, run)
     own = Tracks(tracks.table.filter(track=track))
     if not len(own):
         raise NotFoundError(f"This run has no track {track}.")
-    spread = Tracks(own.table[np.unique(np.linspace(0, len(own) - 1, _SIGHTINGS + 2).astype(int)[1:-1])])
-    places, reaches = _places(spread)
-    seen = zip(spread.table["frame"], places.tolist(), reaches.tolist(), strict=True)
+    by_distance = np.argsort(np.abs(own.table["frame"].to_numpy() - frame), kind="stable")
+    # The others serve a run that missed the person on that frame.
+    chosen = Tracks(own.table[by_distance[np.unique(np.geomspace(1, len(own), _SIGHTINGS).astype(int) - 1)]])
+    places, reaches = _places(chosen)
+    seen = zip(chosen.table["frame"], places.tolist(), reaches.tolist(), strict=True)
     name = _Name(
         player=player, sightings=[_Sighting(frame=f, place=p, reach=r) for f, p, r in seen if np.isfinite(p).all()]
     )
@@ -94,11 +100,9 @@ def _places(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _bearer(name: _Name, tracks: Tracks) -> int | None:
-    """The track found at most of the name's sightings."""
-    found = []
     for sighting in name.sightings:
-        there = tracks.between(sighting.frame, sighting.frame + 1)
+        there = tracks.between(sighting.frame, sighting.frame + 1).people()
         distances = np.nan_to_num(np.linalg.norm(_places(there)[0] - sighting.place, axis=1), nan=np.inf)
         if len(there) and distances.min() <= sighting.reach:
-            found.append(there.table["track"][int(distances.argmin())])
-    return max(found, key=found.count, default=None)
+            return there.table["track"][int(distances.argmin())]
+    return None

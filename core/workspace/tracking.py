@@ -18,6 +18,7 @@ from touchline.core.tracking.base import Doubt, Scene
 from touchline.core.tracking.pipeline import track_chunks
 from touchline.core.tracking.registry import DEFAULT_TRACKER, load_tracker, tracker_title
 from touchline.core.workspace.calibrations import CALIBRATION, load_calibration
+from touchline.core.workspace.carrying import carry_by_default
 from touchline.core.workspace.footage import clip_video
 from touchline.core.workspace.jobs import Job
 from touchline.core.workspace.models import STARTER_NAME, detector_path, model_cache
@@ -48,7 +49,7 @@ class TrackSettings(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def run_name(self) -> str:
-        """Runs of one name are compared as one entry, so it tells every choice that changes the result."""
+        """What a new entry is called at first. It tells every choice that changes the result."""
         detection = self.detection
         choices = {
             Path(self.model).stem: self.model != STARTER_NAME,
@@ -138,6 +139,7 @@ def track_clip(
         with atomic_path(_doubts_path(workspace, run)) as path:
             path.write_bytes(_DOUBTS.dump_json(tracking.doubts))
         with meter.stage("store"):
+            carry_by_default(workspace, run, tracking.tracks)
             return workspace.add_run(run, tracking.tracks)
     finally:
         partial.unlink(missing_ok=True)

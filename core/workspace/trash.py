@@ -136,6 +136,9 @@ class Trash:
     def holds(self, trashed_id: str) -> bool:
         return bool(self._documents.revision(_TRASH, trashed_id))
 
+    def holding(self, run_id: str) -> Trashed | None:
+        return next((trashed for trashed in self.contents() if run_id in trashed.deletion.runs), None)
+
     def restore(self, trashed_id: str) -> Trashed | None:
         """Put a deletion back. What has taken its place goes to the trash in turn, and is returned."""
         workspace = self._workspace

@@ -1,5 +1,6 @@
 """What Touchline does, a clip playing, and where to go next."""
 
+from functools import partial
 from urllib.parse import quote
 
 import streamlit as st
@@ -12,11 +13,12 @@ from touchline.core.workspace import demo
 from touchline.core.workspace.footage import source_problem
 from touchline.core.workspace.highlights import highlights
 from touchline.core.workspace.jobs import Job, State
-from touchline.core.workspace.tracking import TrackSettings
 from touchline.core.workspace.views import predictions
 from touchline.dashboard.charts.pitch_svg import pitch_svg
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Layer, cue_player, show_player
+from touchline.dashboard.widgets.deleting import delete_button
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.jobs import show_jobs, time_left
 from touchline.dashboard.widgets.page import empty_state, moment_link, page_script, plain, simulated_badge
 
@@ -44,8 +46,7 @@ def featured(demo_clips: list[Clip]) -> tuple[Clip, Run | None] | None:
     for clip in demo_clips or workspace().clips()[: -_LOOKED_AT - 1 : -1]:
         runs = predictions(workspace(), clip)
         if (runs or demo_clips) and clip.source and not source_problem(workspace(), clip):
-            default = TrackSettings().run_name
-            return clip, min(runs, key=lambda run: run.name != default, default=None)
+            return clip, next(iter(runs), None)
     return None
 
 
@@ -115,7 +116,8 @@ with stage:
             demo_progress(ready())
         elif clip and run:
             if truth:
-                show_highlights(clip, run)
+                with contained():
+                    show_highlights(clip, run)
             st.space("stretch")
             simulated_badge(clip)
             moment_link(plain(clip.name), Moment(clip=clip.id, run=run.id), icon=":material/open_in_full:")
@@ -134,7 +136,9 @@ with paths:
     if clips or building:
         with st.container(gap=None):
             st.caption("The demo's matches are simulated. Their tracks come from the pixels, as yours will.")
-            st.button("Remove the demo", type="tertiary", on_click=demo.remove_demo, args=[workspace()])
+            delete_button(
+                demo.demo_deletion(workspace()), "demo", "Remove the demo", partial(demo.remove_demo, workspace())
+            )
     else:
         st.button("Add the simulated demo", type="tertiary", on_click=demo.add_demo, args=[workspace()])
 if not building:

@@ -1,20 +1,26 @@
 """The models in use, and fine-tuning the detector."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 from rich.filesize import decimal
 
 from touchline.core.domain.clip import Moment
+from touchline.core.domain.digest import digest
 from touchline.core.workspace import fine_tuning
 from touchline.core.workspace.model_cards import Card, shipped_cards
-from touchline.core.workspace.models import STARTER_NAME, detectors
+from touchline.core.workspace.models import STARTER_NAME, detector_deletion, detectors, rename_detector
 from touchline.core.workspace.tracking import TrackSettings, submit_tracking
 from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.address import distinct, url_value
+from touchline.dashboard.widgets.deleting import delete_button
+from touchline.dashboard.widgets.dialogs import dialog
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.fine_tuning import live_report, show_report, tuning_form
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import empty_state, header, open_moment, plain
-from touchline.dashboard.widgets.pickers import distinct
+from touchline.dashboard.widgets.renaming import rename_button
 
 
 def own_detector(name: str, path: Path) -> None:
@@ -29,22 +35,26 @@ def own_detector(name: str, path: Path) -> None:
         st.download_button(
             "Download", path.read_bytes, path.name, on_click="ignore", type="tertiary", icon=":material/download:"
         )
-        with st.popover("Delete", type="tertiary"):
-            st.caption("Runs that it made are kept.")
-            st.button("Delete this detector", on_click=fine_tuning.forget_detector, args=[workspace(), name])
+        rename_button(name, digest(name), partial(rename, name))
+        delete_button(detector_deletion(workspace(), name), digest(name))
     if report:
         show_report(report, name)
 
 
+def rename(name: str, new_name: str) -> None:
+    st.query_params["detector"] = rename_detector(workspace(), name, new_name)
+
+
 def track_with(model: str) -> None:
     titles = distinct({clip.id: clip.title for clip in workspace().clips() if clip.source})
-    chosen = st.selectbox("Clip", titles, format_func=titles.__getitem__, width=320)
+    chosen = st.selectbox("Clip", titles, format_func=titles.__getitem__, width=320, key="model-clip")
     if st.button("Track", type="primary", disabled=chosen is None):
-        submit_tracking(workspace(), workspace().clip(chosen), TrackSettings(model=model))
-        open_moment(Moment(clip=chosen))
+        with contained():
+            submit_tracking(workspace(), workspace().clip(chosen), TrackSettings(model=model))
+            open_moment(Moment(clip=chosen))
 
 
-@st.dialog("Model card", width="large")
+@dialog("Model card", width="large")
 def card_dialog(card: Card) -> None:
     st.subheader(card.title, anchor=False)
     st.markdown(f"{card.summary}\n\n{card.details}", anchors=False)
@@ -79,7 +89,9 @@ with results:
     if own:
         with st.container(border=True):
             newest_first = sorted(own, key=lambda name: -own[name].stat().st_mtime)
-            name = st.selectbox("Detector", newest_first, width=320, label_visibility="collapsed")
+            name = st.selectbox(
+                "Detector", newest_first, width=320, label_visibility="collapsed", **url_value("detector", newest_first)
+            )
             own_detector(name, own[name])
     elif not training:
         how = "Fine-tuning takes a few minutes. Its curves and its scores before and after will show here."

@@ -5,11 +5,13 @@ import streamlit as st
 from touchline.core.domain.clip import Clip, Moment, Run
 from touchline.core.workspace import playback, tracking
 from touchline.core.workspace.bookmarks import bookmarks
+from touchline.core.workspace.carrying import carry_note
 from touchline.core.workspace.footage import source_problem
 from touchline.core.workspace.jobs import Job
 from touchline.core.workspace.views import load_tracks, predictions
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Layer, Marker, player_state, show_player
+from touchline.dashboard.widgets.address import url_value
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.mend import Mending
 from touchline.dashboard.widgets.mend_panel import show_panel
@@ -29,7 +31,8 @@ def pick_colour(run: Run | None) -> str:
         return "team"
     if load_tracks(workspace(), run).table["team"].is_null().all():
         return "identity"
-    return st.segmented_control("Colour by", COLOURS, default="team", format_func=COLOURS.__getitem__, required=True)
+    bound = url_value("colour", COLOURS)
+    return st.segmented_control("Colour by", COLOURS, format_func=COLOURS.__getitem__, required=True, **bound)
 
 
 def offer_tracking(clip: Clip, again: bool) -> None:
@@ -127,6 +130,10 @@ if problem := source_problem(workspace(), clip):
 elif clip.source and not job:
     with bar:
         offer_tracking(clip, again=run is not None)
+
+with st.container():
+    if run and (note := carry_note(workspace(), run)):
+        st.caption(f":material/move_down: {plain(note)}")
 
 if job and not mend:
     show_early_tracks(clip, job)

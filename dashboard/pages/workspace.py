@@ -12,12 +12,13 @@ from touchline.core.workspace.storage import clear_caches, usage
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import header, plain
+from touchline.dashboard.widgets.trash_list import show_trash
 
 header("Workspace", "What Touchline stores, and the work that it has done.")
 used = usage(workspace())
 parts = [
     ("Runs and labels", used.runs, "Every run's tracks, and the ground truth."),
-    ("Uploads", used.uploads, "Videos added through the browser. Each goes when its clip is deleted."),
+    ("Uploads", used.uploads, "Videos added through the browser. Each goes to the trash with its clip."),
     ("Catalogue", used.catalogue, "Clips, names, edits, bookmarks and calibrations."),
     ("Models and results", used.other, "Models that you trained, the demo's videos, and other results."),
     ("Caches", used.caches, "Detections, playback copies, scores and exports. They are made again when needed."),
@@ -32,6 +33,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "Clear the caches", icon=":material/mop:", on_click=clear_caches, args=[workspace()], disabled=not used.caches
     )
 
+show_trash()
 st.subheader("Jobs", anchor=False)
 show_jobs(background=True)
 if ended := [job for job in workspace().jobs.recent(limit=200) if not job.active]:

@@ -15,6 +15,7 @@ from touchline.dashboard.context import workspace
 from touchline.dashboard.player import thumbnail_url
 from touchline.dashboard.widgets.clip_dialog import clip_dialog
 from touchline.dashboard.widgets.deleting import delete_button
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.page import open_moment, plain
 from touchline.dashboard.wording import counted
 
@@ -38,6 +39,7 @@ def clip_card(clip: Clip, runs: Sequence[Run]) -> None:
         badges = {
             ":violet-badge[Simulated]": clip.simulated,
             ":red-badge[Video missing]": missing,
+            ":orange-badge[Frame rate not given]": clip.fps_assumed,
             ":gray-badge[No video]": not clip.source,
             ":green-badge[Labelled]": clip.width and (Origin.TRUTH in origins or Origin.TARGET in origins),
             f":blue-badge[{counted(tracked, 'run')}]": tracked,
@@ -58,8 +60,9 @@ def _picture(clip: Clip, has_video: bool) -> None:
 def _actions(clip: Clip, origins: Sequence[Origin], can_track: bool) -> None:
     page = "visibility" if Origin.TARGET in origins else "watch" if clip.width else "match"
     if can_track and page == "watch" and st.button("Track", key=f"track-{clip.id}", type="primary", size="medium"):
-        submit_tracking(workspace(), clip)
-        open_moment(Moment(clip=clip.id))
+        with contained():
+            submit_tracking(workspace(), clip)
+            open_moment(Moment(clip=clip.id))
     if st.button("Open", key=f"open-{clip.id}", size="medium"):
         open_moment(Moment(clip=clip.id), page)
     st.space("stretch")

@@ -10,9 +10,10 @@ from touchline.core.workspace.jobs import Job
 from touchline.core.workspace.models import detectors
 from touchline.dashboard.charts.fine_tuning import loss_curve, score_curves
 from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.address import distinct
 from touchline.dashboard.widgets.chart import show_chart
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.page import plain
-from touchline.dashboard.widgets.pickers import distinct
 
 _SCORES = {
     "map50_95": ("mAP50:95", "Average precision for people over overlaps from 0.5 to 0.95. It rewards boxes that fit."),
@@ -27,11 +28,14 @@ def tuning_form(runs: list[Run]) -> None:
     labels = distinct(
         {run.id: titles[run.clip] + ("" if run.origin is Origin.TRUTH else f", mended {run.name}") for run in runs}
     )
-    train = st.multiselect("Learn from", labels, format_func=labels.__getitem__, placeholder="Labelled or mended clips")
+    train = st.multiselect(
+        "Learn from", labels, format_func=labels.__getitem__, placeholder="Labelled or mended clips", key="tune-train"
+    )
     held_out = st.multiselect(
         "Check on",
         labels,
         format_func=labels.__getitem__,
+        key="tune-held-out",
         placeholder="Set part of them aside",
         help="The score means something only on footage that was not learned from. By default a quarter of the clips "
         "is set aside, or the last quarter of a single one.",
@@ -39,7 +43,7 @@ def tuning_form(runs: list[Run]) -> None:
     name = st.text_input("Name of the new detector", "Fine-tuned", max_chars=60)
     with st.expander("Advanced"):
         usual = TuneSettings()
-        base = st.selectbox("Start from", detectors(workspace()))
+        base = st.selectbox("Start from", detectors(workspace()), key="tune-base")
         steps = st.number_input("Steps", 1, 100_000, usual.steps, 100)
         batch = st.number_input("Crops a step", 2, 256, None, placeholder="8 on a CPU, 32 on a GPU")
         rate = st.number_input(
@@ -56,7 +60,8 @@ def tuning_form(runs: list[Run]) -> None:
         except TouchlineError as error:
             st.warning(plain(error))
     if st.button("Fine-tune", type="primary", disabled=not (request and name.strip())) and request:
-        submit_fine_tuning(workspace(), request)
+        with contained():
+            submit_fine_tuning(workspace(), request)
 
 
 def division(trained_on: list[str], checked_on: list[str]) -> str:

@@ -11,7 +11,7 @@ from touchline.core.domain.errors import TouchlineError
 from touchline.core.tracking.base import Doubt
 from touchline.core.tracking.corrections import Edit, Mender
 from touchline.core.workspace import edits, mending
-from touchline.core.workspace.views import load_tracks
+from touchline.core.workspace.views import anchored_tracks
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Action, Cue, Marker, PlayerState, cue_player, player_state
 from touchline.dashboard.widgets.page import plain
@@ -98,7 +98,7 @@ class Mending:
         history = edits.history(workspace(), self.run)
         if steps := history.done if direction == "undo" else history.undone:
             (edits.undo if direction == "undo" else edits.redo)(workspace(), self.run)
-            what = steps[-1].edits[0].description if len(steps[-1].edits) == 1 else "Carried edits"
+            what = steps[-1].edits[0].description if len(steps[-1].edits) == 1 else "Carried mends"
             st.toast(f"{'Undone' if direction == 'undo' else 'Redone'}: {plain(what)}")
             if steps[-1].doubt is not None and direction == "undo":
                 self.open(steps[-1].doubt)
@@ -121,6 +121,6 @@ class Mending:
             "delete": lambda tracks: tracks.delete(track, frame),
         }
         if verb in makers and (edit := self.edit(makers[verb])) and verb in ("merge", "delete"):
-            survivor = Mender(load_tracks(workspace(), self.run), self.clip.fps).track_at(edit.first)
+            survivor = Mender(anchored_tracks(workspace(), self.run), self.clip.fps).track_at(edit.first)
             playing = player_state(self.player).playing
             cue_player(self.player, Cue(frame, survivor if verb == "merge" else None, play=playing))

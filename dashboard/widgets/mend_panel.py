@@ -10,12 +10,13 @@ from touchline.core.domain.clip import clock
 from touchline.core.domain.sport import Kind
 from touchline.core.formats.motchallenge import mot_text
 from touchline.core.tracking.base import Doubt
-from touchline.core.workspace import edits, mending
+from touchline.core.workspace import carrying, edits, mending
 from touchline.core.workspace.views import load_tracks, revision
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import PlayerState, crop_url, player_state
 from touchline.dashboard.widgets.files import download_name
 from touchline.dashboard.widgets.mend import Mending
+from touchline.dashboard.widgets.notices import Notice, notify
 from touchline.dashboard.widgets.page import plain
 from touchline.dashboard.wording import counted
 
@@ -33,19 +34,16 @@ def show_panel(work: Mending) -> None:
 
 
 def _offer_carry(work: Mending) -> None:
-    history = edits.history(workspace(), work.run)
-    source = None if history.done else mending.mended_sibling(workspace(), work.run)
-    if source is None:
-        return
-    count = len(edits.history(workspace(), source).edits)
-
-    def carry() -> None:
-        carried = edits.carry_edits(workspace(), source, work.run)
-        st.toast(f"Carried over {carried} of {count}. Edits whose players are not in this run are left out.")
-
-    note = f"From the run {plain(source.name)}. An edit does nothing where this run is already right."
-    label = f"Carry over {counted(count, 'earlier edit')}"
-    st.button(label, help=note, icon=":material/move_down:", width="stretch", on_click=carry)
+    if waiting := carrying.waiting_edits(workspace(), work.run):
+        st.button(
+            f"Carry over {counted(len(waiting), 'mend')}",
+            help="From the clip's other runs. A mend does nothing where this run is already right.",
+            icon=":material/move_down:",
+            width="stretch",
+            key="carry",
+            on_click=carrying.carry_edits,
+            args=[workspace(), work.run],
+        )
 
 
 def _show_queue(work: Mending, state: PlayerState) -> None:
@@ -126,11 +124,15 @@ def _show_result(work: Mending) -> None:
             on_click="ignore",
             width="stretch",
         )
-        replaces = space.truth(work.clip.id) is not None
-        agreed = not replaces or st.checkbox("Replace this clip's ground truth", help="This cannot be undone.")
-        st.button("Use as this clip's ground truth", disabled=not agreed, width="stretch", on_click=_adopt, args=[work])
+        st.button("Use as this clip's ground truth", width="stretch", on_click=_adopt, args=[work])
+        if space.truth(work.clip.id):
+            st.caption("The present ground truth then goes to the trash.")
 
 
 def _adopt(work: Mending) -> None:
+    truth = workspace().truth(work.clip.id)
+    if truth and truth.provenance == mending.label_provenance(workspace(), work.run):
+        return
     mending.adopt_as_truth(workspace(), work.run)
-    st.toast("The mended run is now this clip's ground truth.", icon=":material/verified:")
+    trashed = workspace().trash.holding(truth.id) if truth else None
+    notify(Notice("The mended run is now this clip's ground truth.", trashed=trashed and trashed.id))

@@ -1,4 +1,3 @@
-import polars as pl
 import pytest
 from builders import walking_boxes
 from mending_cases import crossed, store_doubts
@@ -57,18 +56,6 @@ def test_the_queue_follows_the_edits(workspace, run):
     for _ in range(2):
         edits.undo(workspace, run)
     assert list(mending.review_queue(workspace, run).next) == [0, 1, 2]
-
-
-def test_edits_are_carried_to_a_rerun_as_one_step(workspace, run):
-    swap(workspace, run)
-    mending.mend(workspace, run, lambda tracks: tracks.delete(3, 0))
-    other_ids = crossed(TRUTH, 20).where(pl.col("track") < 3).with_columns(pl.col("track") + 10)
-    rerun = workspace.add_run(Run(clip=run.clip, origin=Origin.TRACKED, name="Again"), other_ids)
-    assert mending.mended_sibling(workspace, rerun) == run
-    assert edits.carry_edits(workspace, run, rerun) == 1
-    assert load_tracks(workspace, rerun).table["track"].to_list() == [11, 12] * 40
-    edits.undo(workspace, rerun)
-    assert load_tracks(workspace, rerun).table.equals(other_ids.table)
 
 
 def test_a_mended_run_becomes_ground_truth(workspace, run):
