@@ -37,13 +37,22 @@ def movement(tracks: Tracks, pitch: Pitch, times: np.ndarray) -> pl.DataFrame:
     rows = tracks.table.select("frame", "track", "team", "kind", "filled", "x", "y")
     kept = pl.arg_where(near & (pl.col("kind") != "ball") & (pl.col("track") >= 0) & (pl.col("frame") < len(times)))
     order = rows.select(pl.col("track").gather(kept), row=kept).sort("track", maintain_order=True)
-    frame_seconds = np.gradient(times) if len(times) > 1 else np.zeros(len(times))
+    frame_seconds = _frame_seconds(times)
     # Whole tracks in batches that stay in the processor's cache, and that several cores can share.
     edges = np.unique([*order["track"].search_sorted(order["track"].gather_every(_BATCH_ROWS), "left"), 0])
     batches = (order["row"][first:last] for first, last in pairwise([*edges, len(order)]))
     with ThreadPoolExecutor(_THREADS) as pool:
         moves = pl.concat(pool.map(lambda batch: _measured(times, frame_seconds, rows[batch]), batches))
     return moves.with_columns(pl.col("piece").cum_sum().cast(pl.Int32))
+
+
+def _frame_seconds(times: np.ndarray) -> np.ndarray:
+    """How long each frame stands for. The time lost in a gap belongs to no frame."""
+    steps = np.diff(times)
+    if not steps.size:
+        return np.zeros(len(times))
+    steps = np.where(steps > LONGEST_GAP_SECONDS, np.median(steps), steps)
+    return (np.r_[steps[0], steps] + np.r_[steps, steps[-1]]) / 2
 
 
 def _measured(times: np.ndarray, frame_seconds: np.ndarray, rows: pl.DataFrame) -> pl.DataFrame:

@@ -40,16 +40,15 @@ def segment_count(frame_count: int) -> int:
 def proxy_frames(video: Video, first_segment: int) -> Iterator[av.VideoFrame]:
     """Upright frames at the copy's size, from a segment's start to the end of the video."""
     start, size = first_segment * SEGMENT_FRAMES, proxy_size(video.width, video.height)
-    if video.path.is_dir() or video.rotation or isinstance(video, TreatedVideo):
+    if video.path.is_dir() or video.rendering.needs_rgb or isinstance(video, TreatedVideo):
         frames = (av.VideoFrame.from_ndarray(image, "rgb24") for image in video.frames(start, size=size))
     else:
         frames = (frame for frame in video.decoded(start, video.frame_count))
     converter = VideoReformatter()
     for frame in frames:
+        # Keeping the source's matrix saves a pass through RGB.
         matrix = Colorspace.ITU709 if frame.colorspace == _BT709 else Colorspace.ITU601
-        small = converter.reformat(
-            frame, *size, "yuv420p", src_colorspace=matrix, dst_colorspace=matrix, dst_color_range=ColorRange.MPEG
-        )
+        small = converter.reformat(frame, *size, "yuv420p", dst_colorspace=matrix, dst_color_range=ColorRange.MPEG)
         small.colorspace = _BT709 if matrix is Colorspace.ITU709 else _BT601
         yield small
 

@@ -1,13 +1,12 @@
 """A video file or a folder of frames, read as upright RGB frames numbered in display order."""
 
 import hashlib
-import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -15,36 +14,58 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import InputError
-from touchline.core.domain.limits import MAX_FRAME_SIDE, MAX_FRAMES
+from touchline.core.domain.limits import MAX_FRAMES
+from touchline.core.video.container import video_stream
+from touchline.core.video.decoding import decode, pictures
+from touchline.core.video.images import IMAGE_SUFFIXES, check_size, image_files, read_image
+from touchline.core.video.rendering import UNTAGGED, Rendering, Size, deinterlaced
+from touchline.core.video.timeline import Timeline, read_timeline
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv")
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
 FOLDER_FPS = Fraction(25)
-# Playlist formats are left out: they would make FFmpeg open other files, or other hosts.
-_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,ogg,h264,hevc"
-_ROTATIONS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 _WORTH_A_SEEK = 150
-
-Size = tuple[int, int]
+_OPENING_FRAMES = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Video:
-    """Get one from `open_video`. `width` and `height` are those of the upright picture."""
+    """Get one from `open_video`. `width` and `height` are those of the upright picture, in square pixels."""
 
     path: Path
     width: int
     height: int
-    fps: Fraction
-    timestamps: np.ndarray
-    """Each frame's time in seconds, on the file's own clock."""
-    rotation: int = 0
-    seekable: bool = True
+    timeline: Timeline
+    rendering: Rendering = field(default_factory=Rendering)
+
+    @property
+    def fps(self) -> Fraction:
+        return self.timeline.fps
+
+    @property
+    def timestamps(self) -> np.ndarray:
+        return self.timeline.timestamps
+
+    @property
+    def seekable(self) -> bool:
+        return self.timeline.seekable
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.timeline.notes
 
     @property
     def frame_count(self) -> int:
         return len(self.timestamps)
+
+    @property
+    def identity(self) -> str:
+        """Names the pictures, for cache keys: the content's fingerprint, and anything special in how it is decoded."""
+        special = self.rendering.model_dump(exclude_defaults=True)
+        if special or self.timeline.damaged:
+            return digest(fingerprint(self.path), special, self.timeline.damaged)
+        return fingerprint(self.path)
 
     def frame(self, index: int, size: Size | None = None) -> np.ndarray:
         if not 0 <= index < self.frame_count:
@@ -63,52 +84,26 @@ class Video:
             return
         converter = VideoReformatter()
         for frame in islice(self.decoded(start, stop), 0, None, step):
-            yield self._upright(frame, converter, (width, height))
+            yield self.rendering.rgb(frame, converter, (width, height))
 
     def decoded(self, start: int, stop: int) -> Generator[av.VideoFrame, None, None]:
-        """A file's frames as the decoder gives them: not converted, and not yet rotated."""
+        """A file's frames, deinterlaced, but in the size and colours that it stores and not yet upright."""
         if start >= stop:
             return
-        with _opened(self.path) as (container, stream):
-            stream.thread_type = "AUTO"
-            frames = self._from(container, stream, start)
-            for index in range(start, stop):
-                frame = next(frames, None)
-                if frame is None or (self.seekable and abs(frame.time - self.timestamps[index]) > 1e-4):
-                    raise InputError(self.path, f"frame {index} cannot be decoded. The file is damaged or cut short.")
+        first = max(0, start - 1) if self.rendering.interlaced else start
+        with closing(pictures(self.path, self.timeline, first)) as stored:
+            frames = deinterlaced(stored) if self.rendering.interlaced else stored
+            for frame in islice(frames, start - first, stop - first):
+                if frame.colorspace == UNTAGGED:
+                    frame.colorspace = self.rendering.assumed_matrix
                 yield frame
-
-    def _upright(self, frame: av.VideoFrame, converter: VideoReformatter, size: Size) -> np.ndarray:
-        stored = size[::-1] if self.rotation % 180 else size
-        image = converter.reformat(frame, *stored, "rgb24", interpolation="AREA").to_ndarray()
-        return cv2.rotate(image, _ROTATIONS[self.rotation]) if self.rotation else np.ascontiguousarray(image)
-
-    def _from(
-        self, container: av.container.InputContainer, stream: av.VideoStream, start: int
-    ) -> Iterator[av.VideoFrame]:
-        if not self.seekable or start == 0:
-            yield from islice(container.decode(stream), start, None)
-            return
-        wanted = self.timestamps[start]
-        # Some containers seek to a key frame after the target, so back off until decoding starts early enough.
-        for attempt in count():
-            target = wanted - (4**attempt - 1) / 2
-            container.seek(round(target / (stream.time_base or 1)), stream=stream)
-            frames = container.decode(stream)
-            frame = next(frames, None)
-            if (frame is not None and frame.time <= wanted + 1e-6) or target < self.timestamps[0]:
-                break
-        while frame is not None:
-            if frame.time >= wanted - 1e-6:
-                yield frame
-            frame = next(frames, None)
 
     @cached_property
     def _images(self) -> list[Path]:
         return image_files(self.path)
 
     def _folder_frame(self, file: Path, size: Size) -> np.ndarray:
-        image = _read_image(file)
+        image = read_image(file)
         if image.shape[:2] != (self.height, self.width):
             found = f"{image.shape[1]}x{image.shape[0]}"
             raise InputError(file, f"this frame is {found}, but the folder's first is {self.width}x{self.height}.")
@@ -133,7 +128,7 @@ class Reader:
             self._frames, self._next = video.decoded(index, video.frame_count), index
         frame = next(islice(self._frames, index - self._next, None))
         self._next = index + 1
-        return video._upright(frame, self._converter, (video.width, video.height))
+        return video.rendering.rgb(frame, self._converter, (video.width, video.height))
 
     def close(self) -> None:
         self._frames.close()
@@ -141,7 +136,7 @@ class Reader:
 
 
 def open_video(path: Path, fps: float | None = None) -> Video:
-    """Probe a video, or a folder of frames, whose rate is `fps`. Frames are counted, not taken from the header."""
+    """Probe a video or a folder of frames. `fps` is for a folder: a video keeps its own rate."""
     if not path.exists():
         raise InputError(path, "there is no such file or folder.")
     video = _probe_folder(path, fps) if path.is_dir() else _probe_file(path)
@@ -150,92 +145,40 @@ def open_video(path: Path, fps: float | None = None) -> Video:
     return video
 
 
-def image_files(folder: Path) -> list[Path]:
-    """A folder's frames in counting order: 2.jpg comes before 10.jpg."""
-    files = [file for file in folder.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES and file.name[0] != "."]
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name.lower()))
-
-
 def fingerprint(path: Path) -> str:
     """Names the content, wherever it lies. It reads samples, so it is quick on a whole match."""
-    digest = hashlib.blake2b(digest_size=10)
+    content = hashlib.blake2b(digest_size=10)
     files = image_files(path) if path.is_dir() else [path]
-    digest.update(str([file.stat().st_size for file in files]).encode())
+    content.update(str([file.stat().st_size for file in files]).encode())
     samples = 64 // min(len(files), 64) if files else 0
     for file in files[:: len(files) // 64 + 1]:
         with file.open("rb") as stream:
             for offset in np.linspace(0, max(0, file.stat().st_size - 16_384), samples, dtype=np.int64):
                 stream.seek(offset)
-                digest.update(stream.read(16_384))
-    return digest.hexdigest()
-
-
-def _read_image(file: Path) -> np.ndarray:
-    content = np.fromfile(file, np.uint8)
-    image = cv2.imdecode(content, cv2.IMREAD_COLOR_RGB) if content.size else None
-    if image is None:
-        raise InputError(file, "this is not a readable image.")
-    return image
-
-
-def _check_size(path: Path, width: int, height: int) -> None:
-    if max(width, height) > MAX_FRAME_SIDE:
-        raise InputError(path, f"its frames are {width}x{height}; the limit is {MAX_FRAME_SIDE:,} px a side.")
+                content.update(stream.read(16_384))
+    return content.hexdigest()
 
 
 def _probe_folder(path: Path, fps: float | None) -> Video:
     files = image_files(path)
     if not files:
         raise InputError(path, f"the folder holds no frames ({', '.join(IMAGE_SUFFIXES)}).")
-    height, width = _read_image(files[0]).shape[:2]
-    _check_size(path, width, height)
-    rate = Fraction(fps).limit_denominator(1001) if fps else FOLDER_FPS
-    return Video(path, width, height, rate, np.arange(len(files)) / float(rate))
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
-    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
-    try:
-        with av.open(str(path.absolute()), options=options, metadata_errors="replace") as container:
-            if not container.streams.video:
-                raise InputError(path, "the file has no video stream.")
-            yield container, container.streams.video[0]
-    except av.FFmpegError as error:
-        raise InputError(path, "this is not a readable video. It may be cut short, or another kind of file.") from error
+    height, width = read_image(files[0]).shape[:2]
+    return Video(path, width, height, Timeline.even(len(files), fps or FOLDER_FPS))
 
 
 def _probe_file(path: Path) -> Video:
     size = path.stat().st_size
     if size == 0:
         raise InputError(path, "the file is empty.")
-    with _opened(path) as (container, stream):
-        _check_size(path, stream.width, stream.height)
+    with video_stream(path) as (container, stream):
+        check_size(path, stream.width, stream.height)
         if len(stream.index_entries) and (last := stream.index_entries[-1]).pos + last.size > size:
             raise InputError(path, "the video is cut short: its index points past the end of the file. Copy it again.")
-        first = next(container.decode(stream), None)
-        if first is None:
-            raise InputError(path, "the video has no frames.")
-    with _opened(path) as (container, stream):
-        packets = (packet for packet in container.demux(stream) if packet.size and not packet.is_discard)
-        stamps = [packet.pts for packet in islice(packets, MAX_FRAMES + 1)]
-        nominal = Fraction(stream.guessed_rate or stream.average_rate or FOLDER_FPS)
-        # AVI keeps no display times, so its frames can only be counted from the start.
-        timed = first.pts is not None and None not in stamps and len(set(stamps)) == len(stamps)
-        seekable = timed and not (container.format.name == "avi" and stream.codec_context.has_b_frames)
-        if seekable:
-            ticks = np.sort(np.array(stamps))
-            timestamps = ticks[ticks >= first.pts] * float(stream.time_base or 1)
-        else:
-            timestamps = np.arange(len(stamps)) / float(nominal)
-    rotation = round(first.rotation / 90) * 90 % 360
-    width, height = (first.height, first.width) if rotation % 180 else (first.width, first.height)
-    return Video(path, width, height, _mean_rate(timestamps, nominal), timestamps, rotation, seekable)
-
-
-def _mean_rate(timestamps: np.ndarray, nominal: Fraction) -> Fraction:
-    """The stated rate where the timestamps bear it out, else their mean."""
-    span = float(timestamps[-1] - timestamps[0])
-    if abs(span * nominal - (len(timestamps) - 1)) < 0.5:
-        return nominal
-    return Fraction((len(timestamps) - 1) / span).limit_denominator(1001)
+        opening = list(islice(decode(stream, container.demux(stream)), _OPENING_FRAMES))
+        if not opening:
+            raise InputError(path, "the video has no frames that can be decoded.")
+        rendering = Rendering.of(stream, opening)
+    width, height = rendering.size(opening[0])
+    check_size(path, width, height)
+    return Video(path, width, height, read_timeline(path, opening), rendering)

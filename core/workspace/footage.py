@@ -1,6 +1,9 @@
 """A clip's video: registering it, opening it, and noticing when the file has moved or changed."""
 
 import io
+import math
+from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
@@ -11,12 +14,15 @@ import numpy as np
 
 from touchline.core.domain.clip import Clip
 from touchline.core.domain.errors import InputError, TouchlineError
-from touchline.core.formats.atomic import atomic_path
+from touchline.core.formats.atomic import atomic_path, remove
+from touchline.core.video.rendering import Rendering
 from touchline.core.video.source import Video, fingerprint, open_video
+from touchline.core.video.timeline import Timeline
 from touchline.core.workspace.store import Workspace
 
 THUMBNAIL_SIZE = (480, 270)
 _INDEX = "frame-index"
+_SLOWEST_FPS = 0.001
 _RELINK = "Point the clip to its video again in the Library."
 
 
@@ -32,7 +38,7 @@ def add_video(workspace: Workspace, video: Video, **details: Any) -> Clip:
         **details,
     )
     with workspace.catalogue.transaction():
-        workspace.documents.write(clip.id, _INDEX, _frame_index(video))
+        workspace.documents.write(clip.id, _INDEX, _frame_index(video.timeline, video.rendering))
         return workspace.add_clip(clip)
 
 
@@ -43,15 +49,36 @@ def clip_video(workspace: Workspace, clip: Clip) -> Video:
     if not clip.source.exists():
         raise InputError(clip.source, f"the video of {clip.name} was moved or deleted. {_RELINK}")
     status = clip.source.stat()
-    return _checked_video(workspace, clip.id, clip.source, (status.st_size, status.st_mtime_ns))
+    version = status.st_size, status.st_mtime_ns, workspace.documents.revision(clip.id, _INDEX)
+    return _checked_video(workspace, clip.id, clip.source, version)
 
 
 def frame_times(workspace: Workspace, clip: Clip) -> np.ndarray:
-    """Seconds from the first frame. A variable-rate video's are not evenly spaced."""
-    if stored := workspace.documents.read(clip.id, _INDEX):
-        timestamps = np.load(io.BytesIO(stored))["timestamps"]
-        return timestamps - timestamps[0]
+    """Seconds from the first frame. They are uneven where a video has gaps or a variable rate."""
+    if index := _stored_index(workspace, clip.id):
+        return index["timestamps"] - index["timestamps"][0]
     return np.arange(clip.frame_count) / clip.fps
+
+
+def video_notes(workspace: Workspace, clip: Clip) -> tuple[str, ...]:
+    """What was found missing or damaged when the clip was added."""
+    return tuple(map(str, _stored_index(workspace, clip.id).get("notes", ())))
+
+
+def set_frame_rate(workspace: Workspace, clip: Clip, fps: float) -> Clip:
+    """Correct the rate of a folder of frames, or of a clip without video. Frames keep their numbers."""
+    if clip.source and not clip_video(workspace, clip).path.is_dir():
+        raise TouchlineError(f"The video of {clip.name} states its own rate, {clip.fps:.4g} frames a second.")
+    if not (math.isfinite(fps) and fps >= _SLOWEST_FPS):
+        raise TouchlineError(f"{fps:g} is not a frame rate. Give frames a second, such as 25.")
+    timeline = Timeline.even(clip.frame_count, fps)
+    with workspace.catalogue.transaction():
+        if clip.source:
+            workspace.documents.write(clip.id, _INDEX, _frame_index(timeline, Rendering()))
+        clip = workspace.update_clip(clip.id, fps=float(timeline.fps))
+    for owner in (clip, *workspace.runs(clip.id)):
+        remove(workspace.cache(owner.id))
+    return clip
 
 
 def source_problem(workspace: Workspace, clip: Clip) -> str | None:
@@ -86,20 +113,32 @@ def thumbnail(workspace: Workspace, clip: Clip) -> Path:
     return path
 
 
-def _frame_index(video: Video) -> bytes:
+def _frame_index(timeline: Timeline, rendering: Rendering) -> bytes:
     buffer = io.BytesIO()
-    rate = video.fps.as_integer_ratio()
-    np.savez_compressed(buffer, timestamps=video.timestamps, fps=rate, rotation=video.rotation, seekable=video.seekable)
+    arrays = vars(timeline) | {"fps": timeline.fps.as_integer_ratio(), "rendering": rendering.model_dump_json()}
+    np.savez_compressed(buffer, **arrays)
     return buffer.getvalue()
 
 
+def _stored_index(workspace: Workspace, clip_id: str) -> Mapping[str, np.ndarray]:
+    stored = workspace.documents.read(clip_id, _INDEX)
+    return np.load(io.BytesIO(stored)) if stored else {}
+
+
 @lru_cache(maxsize=64)
-def _checked_video(workspace: Workspace, clip_id: str, source: Path, size_and_time: tuple[int, int]) -> Video:
+def _checked_video(workspace: Workspace, clip_id: str, source: Path, version: tuple[int, int, str]) -> Video:
     clip = workspace.clip(clip_id)
     if fingerprint(source) != clip.fingerprint:
         raise InputError(source, f"the video of {clip.name} has changed since it was added. {_RELINK}")
-    index = np.load(io.BytesIO(workspace.documents.read(clip.id, _INDEX) or b""))
-    fps = Fraction(*index["fps"].tolist())
-    return Video(
-        source, clip.width, clip.height, fps, index["timestamps"], int(index["rotation"]), bool(index["seekable"])
+    index = _stored_index(workspace, clip.id)
+    timeline = Timeline(Fraction(*index["fps"].tolist()), index["timestamps"], bool(index["seekable"]))
+    if "rendering" not in index:  # an older clip: its runs were made on pictures that were only rotated
+        return Video(source, clip.width, clip.height, timeline, Rendering(rotation=int(index["rotation"])))
+    timeline = replace(
+        timeline,
+        keyframes=index["keyframes"],
+        restarts=index["restarts"],
+        damaged=bool(index["damaged"]),
+        notes=video_notes(workspace, clip),
     )
+    return Video(source, clip.width, clip.height, timeline, Rendering.model_validate_json(str(index["rendering"])))

@@ -119,7 +119,8 @@ def substitute_playback(workspace: Workspace, clip: Clip, footage: Substitute) -
         path = footage
     version = path.stat().st_mtime_ns if path.exists() else 0
     owner = clip.id if clip.source else _LOOSE_FOOTAGE
-    return Playback(_probed(path, clip.fps, version), workspace.cache(owner) / f"playback-{digest(path, version)}")
+    video = _probed(path, clip.fps, version)
+    return Playback(video, workspace.cache(owner) / f"playback-{digest(path, version, video.fps, video.rendering)}")
 
 
 def queue_playback(workspace: Workspace, clip: Clip, *, background: bool) -> Job:
