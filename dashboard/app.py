@@ -8,6 +8,7 @@ from touchline.dashboard.widgets.dialogs import forget_dialog
 from touchline.dashboard.widgets.failures import show_failure
 from touchline.dashboard.widgets.notices import show_page_notices
 from touchline.dashboard.widgets.page import page_script
+from touchline.dashboard.widgets.pickers import check_link
 
 __all__ = ["show_failure"]
 
@@ -52,6 +53,7 @@ def show_app() -> None:
     st.set_page_config(page_title=f"{page.title} · Touchline")
     forget_dialog()
     show_page_notices(page.url_path)
+    check_link()
     page.run()
 
 

@@ -154,6 +154,11 @@ class Run(BaseModel, frozen=True):
     notes: tuple[str, ...] = ()
     created: datetime = Field(default_factory=_now)
 
+    @property
+    def imported(self) -> bool:
+        """Whether another program's results, and not made here. A followed run read from a file counts its rows."""
+        return self.origin is Origin.IMPORTED or (self.origin is Origin.FOLLOWED and "rows" in self.settings)
+
     def covers(self, clip: Clip) -> bool:
         """Whether it ran on the whole clip."""
         return self.start == 0 and (self.stop or clip.frame_count) >= clip.frame_count

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from touchline.core.domain.clip import Origin, Run, new_id
+from touchline.core.domain.clip import Run, new_id
 from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import NotFoundError, TouchlineError
 from touchline.core.workspace.documents import WORKSPACE
@@ -37,7 +37,7 @@ def import_entry(
         known = workspace.documents.get(WORKSPACE, _SOURCES, _Sources).entries
         if place in known:
             return known[place]
-        named = [run for run in workspace.runs(origins=[Origin.IMPORTED, Origin.FOLLOWED]) if run.name == name]
+        named = [run for run in workspace.runs() if run.imported and run.name == name]
         joins = typed and named and not any(run.clip in clips for run in named)
         entry = named[0].entry if joins else new_id()
         if place:

@@ -5,25 +5,38 @@ from collections.abc import Sequence
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, Moment, Run, clock
-from touchline.dashboard.widgets.address import bound_choice, distinct, url_values
+from touchline.core.domain.errors import NotFoundError
+from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.address import bound_choice, distinct, link_is_stale, url_values
 
 __all__ = ["bound_choice", "distinct"]
 
+_DEPENDENTS = {"clip": ("run", "frame", "track", "range"), "run": ("track",)}
 _NONE = "none"
 _FILTERS = {"Sport": "sport", "View": "view", "Dataset": "dataset", "Split": "split"}
+
+
+def check_link() -> None:
+    """Say so if the address names a clip or run that has gone, also where the page has none left to choose from."""
+    for name, find in (("clip", workspace().clip), ("run", workspace().run)):
+        try:
+            if name in st.query_params:
+                find(st.query_params[name])
+        except NotFoundError:
+            link_is_stale(name, _DEPENDENTS[name])
 
 
 def pick_clip(clips: Sequence[Clip], label: str = "Clip", width: int = 380) -> Clip:
     """One of `clips`, which must not be empty. Without a choice, the first real one."""
     by_id = {clip.id: clip for clip in sorted(clips, key=lambda clip: (clip.simulated, not clip.source))}
     titles = {clip.id: clip.title for clip in by_id.values()}
-    return by_id[bound_choice(label, "clip", titles, ("run", "frame", "track"), width)]
+    return by_id[bound_choice(label, "clip", titles, _DEPENDENTS["clip"], width)]
 
 
 def pick_run(clip: Clip, runs: Sequence[Run], label: str = "Tracks", width: int = 260) -> Run:
     """One of `runs`, which must not be empty. Without a choice, the first."""
     by_id = {run.id: run for run in runs}
-    return by_id[bound_choice(label, "run", {run.id: run_label(clip, run) for run in runs}, ("track",), width)]
+    return by_id[bound_choice(label, "run", {run.id: run_label(clip, run) for run in runs}, _DEPENDENTS["run"], width)]
 
 
 def run_label(clip: Clip, run: Run) -> str:
