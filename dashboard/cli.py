@@ -11,9 +11,7 @@ from touchline.core.cli.app import app, run
 
 @app.command()
 def serve(
-    host: Annotated[
-        str, typer.Option(help="The address to listen on. Any but loopback requires a token.")
-    ] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
     allow: Annotated[
         list[Path] | None,
@@ -26,7 +24,12 @@ def serve(
         ),
     ] = None,
     token: Annotated[
-        str | None, typer.Option(envvar="TOUCHLINE_TOKEN", help="Generated where one is required and none is given.")
+        str | None,
+        typer.Option(
+            envvar="TOUCHLINE_TOKEN",
+            help="What browsers must present. Prefer the variable: other accounts can read a command line.",
+            show_default="the workspace's own",
+        ),
     ] = None,
     host_name: Annotated[
         list[str] | None,
@@ -38,9 +41,11 @@ def serve(
     """Start the dashboard."""
     from touchline.dashboard import patient_polars  # noqa: F401, I001
     from touchline.core.workspace.allowed import allow_folders
-    from touchline.dashboard import server
+    from touchline.dashboard import server, sign_in
+    from touchline.dashboard.context import workspace
 
-    access = server.access_rules(host, token, host_name or [])
+    sign_in.close_to_others(workspace().root)
+    access = server.access_rules(host, token or sign_in.stored_token(workspace().root), host_name or [])
     allow_folders(allow or ([Path.cwd()] if access.loopback_only else []))
     server.serve(host, port, access, demo, ray)
 
@@ -68,6 +73,7 @@ def report(
     from touchline.core.domain.errors import TouchlineError
     from touchline.core.formats.atomic import atomic_path
     from touchline.core.metrics.mot import Matching
+    from touchline.core.workspace.inputs import check_output
     from touchline.core.workspace.leaderboard import labelled_clips
     from touchline.core.workspace.match import match_runs
     from touchline.core.workspace.store import Workspace
@@ -78,6 +84,7 @@ def report(
     workspace = Workspace()
     if out.suffix.lower() not in (".html", ".htm"):
         raise TouchlineError(f"A report is HTML, so {out} should end in .html.")
+    check_output(out)
     chosen = [find_clip(workspace, name) for name in clips or []]
     with progress_bar("Writing the report"):
         if kind is None and len(chosen) == 1 and match_runs(workspace, chosen[0]):

@@ -1,8 +1,10 @@
 """Who may reach the server. Every request passes here first: pages, WebSocket, media and uploads alike."""
 
+import hashlib
 import ipaddress
 import secrets
 from dataclasses import dataclass
+from html import escape
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -20,17 +22,23 @@ _HEADERS = {
 _SIGN_IN = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Touchline</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
 <body style="font: 16px system-ui; max-width: 26rem; margin: 20vh auto; padding: 1rem"><h1>Touchline</h1>
-<p>This server asks for its token. It was printed where Touchline was started.</p>
-<form><input name="token" type="password" aria-label="Token" autofocus style="font: inherit; padding: .4rem">
+<p>{request} It is in the link that was printed where Touchline was started, after <code>token=</code>.</p>
+<form>{kept}<input name="token" type="password" aria-label="Token" autofocus style="font: inherit; padding: .4rem">
 <button style="font: inherit; padding: .4rem 1rem">Open</button></form></body></html>"""
+_SIGNED_IN_SECONDS = 30 * 24 * 3600
 
 
 @dataclass(frozen=True)
 class Access:
-    token: str | None = None
+    token: str
     host_names: frozenset[str] = frozenset()
     """In lower case. Besides these, only localhost and numeric addresses are served: those cannot be rebound."""
     loopback_only: bool = True
+
+
+def cookie_name(token: str) -> str:
+    """Cookies ignore the port, so two servers on one host need two names."""
+    return f"touchline-{hashlib.sha256(token.encode()).hexdigest()[:8]}"
 
 
 def is_loopback(host: str) -> bool:
@@ -66,19 +74,18 @@ class Guard:
             return PlainTextResponse("Touchline does not answer to this name. Start it with --host-name NAME.", 403)
         if _from_another_site(request, host):
             return PlainTextResponse("Touchline does not answer requests from other sites.", 403)
-        if self._access.token is None:
-            return None
-        # Cookies ignore the port, so two servers on one host need two names.
-        cookie = f"touchline-{urlsplit(f'//{host}').port or ''}"
+        cookie = cookie_name(self._access.token)
         if self._is_token(request.query_params.get("token")):
             url = request.url.remove_query_params("token")
             response = RedirectResponse("/" + url.path.lstrip("/\\") + (f"?{url.query}" if url.query else ""), 303)
-            response.set_cookie(cookie, self._access.token, httponly=True, secure=url.scheme == "https")
+            response.set_cookie(
+                cookie, self._access.token, _SIGNED_IN_SECONDS, httponly=True, secure=url.scheme == "https"
+            )
             return response
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         if self._is_token(request.cookies.get(cookie)) or self._is_token(bearer):
             return None
-        return HTMLResponse(_SIGN_IN, 401)
+        return _sign_in(request)
 
     def _serves(self, host: str) -> bool:
         try:
@@ -95,7 +102,15 @@ class Guard:
         )
 
     def _is_token(self, offered: str | None) -> bool:
-        return secrets.compare_digest((offered or "").encode(errors="replace"), (self._access.token or "").encode())
+        return secrets.compare_digest((offered or "").encode(errors="replace"), self._access.token.encode())
+
+
+def _sign_in(request: HTTPConnection) -> Response:
+    """The form carries the query along, so that a link to a moment still opens that moment."""
+    query = [(name, value) for name, value in request.query_params.multi_items() if name != "token"]
+    kept = "".join(f'<input type="hidden" name="{escape(name)}" value="{escape(value)}">' for name, value in query)
+    asked = "That is not this server's token." if "token" in request.query_params else "This server asks for its token."
+    return HTMLResponse(_SIGN_IN.format(request=asked, kept=kept), 401)
 
 
 def _from_another_site(request: HTTPConnection, host: str) -> bool:

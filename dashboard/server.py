@@ -1,7 +1,6 @@
 """Starts Streamlit with safe settings, the player's routes and the workers."""
 
 import os
-import secrets
 import socket
 import sys
 import threading
@@ -18,12 +17,14 @@ from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.limits import MAX_UPLOAD_MB
 from touchline.core.workspace.demo import start_demo
 from touchline.core.workspace.supervisor import start_workers
-from touchline.dashboard.app import show_app, show_failure
+from touchline.dashboard.app import show_app
 from touchline.dashboard.context import workspace
 from touchline.dashboard.export_route import export_route
 from touchline.dashboard.guard import Access, Guard, is_loopback
 from touchline.dashboard.routes import routes
+from touchline.dashboard.sign_in import opening_page
 from touchline.dashboard.warm_up import warm_up
+from touchline.dashboard.widgets.failures import show_failure
 
 _SETTINGS = {
     "browser.gatherUsageStats": False,
@@ -42,26 +43,23 @@ _SETTINGS = {
 }
 
 
-def access_rules(host: str, token: str | None, host_names: Sequence[str]) -> Access:
-    """Off loopback, or under another name such as a proxy's, there is always a token."""
+def access_rules(host: str, token: str, host_names: Sequence[str]) -> Access:
     names = {name.lower() for name in host_names}
     if is_loopback(host) and not names:
-        return Access(token or None)
-    return Access(
-        token or secrets.token_urlsafe(24), frozenset({*names, host.lower(), socket.gethostname().lower()}), False
-    )
+        return Access(token)
+    return Access(token, frozenset({*names, host.lower(), socket.gethostname().lower()}), loopback_only=False)
 
 
 def serve(host: str, port: int, access: Access, demo: bool, ray_address: str | None) -> None:
     _check_port(host, port)
     shown_host = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, f"[{host}]" if ":" in host else host)
-    url = f"http://{shown_host}:{port}/" + (f"?token={quote(access.token)}" if access.token else "")
+    url = f"http://{shown_host}:{port}/?token={quote(access.token)}"
 
     @asynccontextmanager
     async def lifespan(app: st.App) -> AsyncIterator[None]:
         print(f"Touchline is at {url}\nWorkspace: {workspace().root}", flush=True)
         if sys.stdout.isatty() and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}):
-            threading.Timer(0.5, webbrowser.open, [url]).start()
+            threading.Timer(0.5, webbrowser.open, [opening_page(workspace().root, url).as_uri()]).start()
         yield
 
     if demo:

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.formats.atomic import PARTIAL_PREFIX, remove
@@ -41,6 +42,12 @@ def clear_caches(workspace: Workspace) -> None:
         with suppress(FileNotFoundError):
             if time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS:
                 remove(partial)
+
+
+def scratch_folder(workspace: Workspace) -> TemporaryDirectory[str]:
+    """For an upload that is read once. Inside the workspace, since the dashboard's readers open nothing elsewhere."""
+    workspace.files("").mkdir(exist_ok=True)
+    return TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=workspace.files(""))
 
 
 def _size(folder: Path | str) -> int:
