@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from touchline.core.detection.candidates import CANDIDATES
-from touchline.core.detection.weights import class_groups, load_network
+from touchline.core.detection.classes import class_groups
+from touchline.core.detection.weights import load_network
 
 
 class Graph(nn.Module):

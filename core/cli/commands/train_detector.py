@@ -36,14 +36,18 @@ def detector(
     from touchline.core.detection.finetune.labelled import divide
     from touchline.core.detection.finetune.report import TuneSettings
     from touchline.core.domain.clip import new_id
-    from touchline.core.formats.atomic import atomic_path, check_output
+    from touchline.core.formats.atomic import atomic_path
+    from touchline.core.formats.layouts import find_sequences
     from touchline.core.workspace.fine_tuning import train_detector
+    from touchline.core.workspace.inputs import check_output
     from touchline.core.workspace.store import Workspace
 
-    check_output(out, Path(model), *map(Path, [*data, *(val or [])]))
     workspace = Workspace()
     settings = TuneSettings(steps=steps, batch=batch, learning_rate=learning_rate, seed=seed)
     clips = divide(_labelled(workspace, data), _labelled(workspace, val or []))
+    folders = [path for path in map(Path, [*data, *(val or [])]) if path.exists()]
+    read = [file for folder in folders for sequence in find_sequences(folder) for file in sequence.files()]
+    check_output(out, Path(model), *read)
     with atomic_path(out) as partial, progress_bar("Fine-tuning") as progress:
         partial.touch()  # An unwritable place fails now, and not after the training.
         listed, report = train_detector(workspace, out.stem, clips, model, settings, new_id(), device, progress)

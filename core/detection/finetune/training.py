@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from touchline.core.detection.weights import class_groups, load_network, save_network  # isort: skip
+from touchline.core.detection.weights import check_saving, load_network, save_network  # isort: skip
 from ultralytics.cfg import get_cfg
 from ultralytics.utils.loss import v8DetectionLoss
 
+from touchline.core.detection.classes import class_groups
 from touchline.core.detection.devices import choose_device, has_bfloat16
 from touchline.core.detection.finetune.checking import Checker
 from touchline.core.detection.finetune.crops import SIDE, Pool, cut_pools, mosaic
@@ -58,6 +59,7 @@ def fine_tune(
 
     progress(0, "Loading the model")
     trainer = _Trainer(checkpoint(done), settings, device, done)
+    check_saving(checkpoint(done), folder / "trial.safetensors")
     frames = min(max(settings.steps * trainer.batch // 20, 8), _MOST_FRAMES)
     pools = cut_pools(train, frames, trainer.random, portion(progress, 0, 0.03))
     checker = Checker(held_out, folder, device, portion(progress, 0.03, 0.04))

@@ -25,7 +25,7 @@ from touchline.core.video.source import open_video
 from touchline.core.workspace import fine_tuning
 from touchline.core.workspace.edits import Step, add_step
 from touchline.core.workspace.footage import add_video
-from touchline.core.workspace.models import detectors
+from touchline.core.workspace.models import detector_deletion, detectors
 from touchline.core.workspace.worker import drain
 
 
@@ -127,6 +127,15 @@ def test_training_goes_on_from_the_last_check(tmp_path, unscored, monkeypatch):
     assert [check.step for check in report.checks] == [0, 1, 2] and len(report.losses) == 2
 
 
+def test_a_model_that_could_not_be_read_back_is_refused_before_the_first_step(tmp_path):
+    torch.save({"model": load_network(STARTER).fuse(verbose=False)}, base := tmp_path / "fused.pt")
+    arguments = base, *divide([labelled(tmp_path, "a")]), tmp_path / "out.safetensors", tmp_path / "work"
+    stages = []
+    with pytest.raises(TouchlineError, match=r"fused\.pt.*cannot be fine-tuned"):
+        training.fine_tune(*arguments, TuneSettings(), "cpu", lambda done, stage: stages.append(stage))
+    assert stages == ["Loading the model"]
+
+
 def test_a_job_on_a_mended_run_leaves_an_unlabelled_ball_alone(workspace, tmp_path, unscored):
     clip = add_video(workspace, labelled(tmp_path, "a").video, name="a")
     run = workspace.add_run(Run(clip=clip.id, origin=Origin.TRACKED, name="Team tracker"), walking_boxes())
@@ -141,7 +150,7 @@ def test_a_job_on_a_mended_run_leaves_an_unlabelled_ball_alone(workspace, tmp_pa
     assert workspace.jobs.get(job.id).result == {"model": "ours"}
     before, after = (load_network(path).model[-1].cv3[0][-1].bias for path in (STARTER, detectors(workspace)["ours"]))
     assert torch.eq(before, after).tolist() == [False, True]
-    fine_tuning.forget_detector(workspace, "ours")
+    workspace.trash.put(detector_deletion(workspace, "ours"))
     assert not [path for owner in ("detectors", "fine-tuning") for path in workspace.files(owner).iterdir()]
 
 
@@ -150,3 +159,10 @@ def test_bad_data_is_named(tmp_path, cli):
     for data, cause in (("bare.mp4", "no footage with labels"), ("absent", "no such file")):
         outcome = cli("train", "detector", tmp_path / data, "--out", tmp_path / "x.safetensors")
         assert outcome.code == 2 and data in outcome.err and cause in outcome.err
+
+
+def test_the_result_is_not_written_over_the_labels(tmp_path, cli):
+    write_mot(labels := tmp_path / "hall" / "gt" / "gt.txt", walking_boxes(), labels=True)
+    numbered_video(tmp_path / "hall" / "img1.mp4", 40)
+    outcome = cli("train", "detector", tmp_path / "hall", "--out", labels, "--steps", 1)
+    assert outcome.code == 2 and "one of the inputs" in outcome.err

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -9,12 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.torch import save_file
 
+from touchline.core.detection import weights
 from touchline.core.detection.candidates import decode
+from touchline.core.detection.classes import class_groups
 from touchline.core.detection.devices import choose_device
 from touchline.core.detection.graph import Graph
 from touchline.core.detection.runtime import ultralytics
 from touchline.core.detection.settings import STARTER
-from touchline.core.detection.weights import class_groups, load_network, save_network
+from touchline.core.detection.weights import check_saving, download_official, load_network, save_network
 from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.sport import Sport, View
 from touchline.core.simulation.film import simulate_film
@@ -52,9 +55,68 @@ def test_a_checkpoint_s_classes_are_mapped_by_name(tmp_path, image):
     assert swapped[:, 5] == pytest.approx(1 - candidates(STARTER, image, 0.25)[:, 5])
 
 
-def test_class_names_of_common_models():
-    assert class_groups({0: "person", 32: "sports ball", 34: "baseball bat"}) == ([0], [32])
-    assert class_groups({0: "ball", 1: "goalkeeper", 2: "football-players", 3: "referee", 4: "rim"}) == ([1, 2, 3], [0])
+def named_groups(names):
+    return [[names[index] for index in group] for group in class_groups(dict(enumerate(names)))]
+
+
+@pytest.mark.parametrize(
+    ("dataset", "people", "ball"),
+    [
+        ("coco", ["person"], "sports ball"),
+        ("open-images-v7", ["Boy", "Girl", "Human body", "Man", "Person", "Woman"], "Football"),
+        ("Objects365", ["Person"], "Soccer"),
+        ("lvis", ["person/baby/child/boy/girl/man/woman/human"], "football/football American"),
+    ],
+)
+def test_class_names_of_public_datasets(dataset, people, ball):
+    names = ultralytics.utils.YAML.load(ultralytics.utils.ROOT / "cfg" / "datasets" / f"{dataset}.yaml")["names"]
+    found, balls = named_groups(list(names.values()))
+    assert found == people and ball in balls
+    assert not [name for name in balls if re.search("(?i)bat|glove|helmet|board|balloon|meat", name)]
+
+
+def test_class_names_of_sports_models():
+    people = ["football-players", "GoalKeeper", "head referee", "Team A", "team_2", "player-with-ball", "ball handler"]
+    balls = ["balls", "ball-in-basket", "SoccerBall"]
+    others = ["rim", "Team Points", "player_number", "basketball hoop", "person-head", "0", ""]
+    assert named_groups([*others, *people, *balls]) == [people, balls]
+
+
+def test_a_checkpoint_is_read_from_the_path_that_was_given(tmp_path):
+    for folder, name in (("St Mary's?", "player"), ("St Marys?", "person")):
+        network = load_network(STARTER)
+        network.names = {0: name, 1: "ball"}
+        (tmp_path / folder).mkdir()
+        checkpoint(tmp_path / folder / "yolo11n.pt", network)
+    assert load_network(tmp_path / "St Mary's?" / "yolo11n.pt").names[0] == "player"
+
+
+def test_an_official_model_is_downloaded_only_to_the_path_that_was_given(tmp_path, monkeypatch):
+    monkeypatch.setattr(weights, "_RELEASE", str(tmp_path))  # Ultralytics takes a local file for its own download
+    (tmp_path / "yolo11n.pt").write_bytes(b"weights")
+    download_official("yolo11n.pt", path := tmp_path / "St Mary's" / "yolo11n.pt")
+    assert [file for file in tmp_path.rglob("*") if file != path.parent] == [path]
+
+
+@pytest.mark.parametrize("architecture", ["yolov8n", "yolo12n"])
+def test_released_checkpoints_are_saved_and_read_back_whole(tmp_path, architecture):
+    """YOLOv8's do not name their architecture, and YOLO12's have biases that it no longer has."""
+    network = ultralytics.nn.tasks.DetectionModel(f"{architecture}.yaml", nc=1, verbose=False)
+    network.names = {0: "person"}
+    del network.yaml["yaml_file"]
+    for name, layer in network.named_modules():
+        if name.endswith("attn.pe.conv"):
+            layer.bias = torch.nn.Parameter(torch.rand(layer.out_channels))
+    check_saving(checkpoint(tmp_path / "released.pt", network.half()), saved := tmp_path / "saved.safetensors")
+    save_network(load_network(tmp_path / "released.pt"), saved)
+    torch.testing.assert_close(load_network(saved).state_dict(), network.float().state_dict())
+
+
+def test_a_model_whose_layers_are_not_as_described_cannot_be_saved(tmp_path):
+    network = load_network(STARTER)
+    network.model[0].act = torch.nn.ReLU()
+    with pytest.raises(InputError, match="cannot be fine-tuned"):
+        check_saving(checkpoint(tmp_path / "relu.pt", network), tmp_path / "saved.safetensors")
 
 
 def test_another_architecture_is_saved_and_read_back(tmp_path, image):
@@ -84,6 +146,14 @@ def test_a_model_file_cannot_run_code(tmp_path):
         with pytest.raises(InputError, match="not a YOLO detector"):
             load_network(path)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_model_file_can_describe_only_ultralytics_layers(tmp_path):
+    network = load_network(STARTER)
+    network.yaml["head"][0] = [-1, 1, "nn.UpsamplingNearest2d", [None, 2]]
+    save_network(network, tmp_path / "foreign.safetensors")
+    with pytest.raises(InputError, match="not a YOLO detector"):
+        load_network(tmp_path / "foreign.safetensors")
 
 
 @settings(max_examples=15)
