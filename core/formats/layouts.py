@@ -1,11 +1,13 @@
 """Finding the sequences under a path, in any of the layouts that datasets come in."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from touchline.core.domain.errors import InputError
+from touchline.core.domain.pitch import Pitch
 from touchline.core.formats.databallpy import TRACKING, is_databallpy, read_databallpy
 from touchline.core.formats.naming import Naming, recognise, sequence_name
 from touchline.core.formats.paths import expand_home
@@ -13,11 +15,14 @@ from touchline.core.formats.providers import ProviderFiles, find_provider_files,
 from touchline.core.formats.sequence_info import SequenceInfo, read_sequence_info
 from touchline.core.formats.sportslabkit import is_sportslabkit
 from touchline.core.formats.teamtrack_trajectory import is_trajectory, read_trajectories, window_name
+from touchline.core.formats.text import first_lines
 from touchline.core.formats.track_file import TrackFile
-from touchline.core.formats.track_files import TRACK_SUFFIXES
+from touchline.core.formats.track_files import TRACK_SUFFIXES, truth_files
 from touchline.core.video.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Video, open_video
 
 MAX_DEPTH = 7
+_LABEL_FOLDERS = ("gt", "labels", "annotations")
+_ROW_OF_BOXES = re.compile(r'[\s"]*[0-9]+(\.0*)?([\s,;"]+-?[0-9.]+([eE][-+]?[0-9]+)?){5}')
 
 
 @dataclass(frozen=True)
@@ -42,28 +47,43 @@ class Sequence:
 
     def files(self) -> list[Path]:
         """Everything that reading the sequence opens, links among its frames included."""
-        provider = [self.provider.data, self.provider.companion, self.provider.line_up] if self.provider else []
-        folder = self.path if self.saved_game else self.footage
-        frames = folder.iterdir() if folder and folder.is_dir() else []
-        named = [self.footage, self.labels, self.info_file, _existing(self.path / "gameinfo.ini"), *provider]
-        return [*filter(None, named), *self.windows, *(frame for frame in frames if frame.is_symlink())]
+        frames = self.footage.iterdir() if self.footage and self.footage.is_dir() else []
+        return [*filter(None, (self.footage, self.info_file)), *self.track_files(), *filter(Path.is_symlink, frames)]
 
-    def tracks(self, read_labels: Callable[[Path], TrackFile]) -> TrackFile:
-        """Whichever tracking data it has. Overlapping trajectory windows are joined."""
+    def track_files(self) -> list[Path]:
+        """What its labels or tracking data are read from."""
+        if self.provider:
+            return list(filter(None, (self.provider.data, self.provider.companion, self.provider.line_up)))
+        if self.saved_game:
+            return sorted(file for file in self.path.iterdir() if file.suffix in (".parquet", ".json"))
+        return truth_files(self.labels) if self.labels else list(self.windows)
+
+    def tracks(self, read_labels: Callable[[Path], TrackFile], pitch: Pitch | None = None) -> TrackFile:
+        """Whichever tracking data it has. Overlapping trajectory windows are joined, on `pitch` if one is given."""
         if self.provider:
             return read_provider(self.provider)
         if self.saved_game:
             return read_databallpy(self.path)
         if self.windows:
-            return read_trajectories(self.windows)
+            joined = read_trajectories(self.windows)
+            return joined.on(pitch) if pitch else joined
         if self.labels is None:
             raise InputError(self.path, "this sequence has neither video nor ground truth.")
-        return read_labels(self.labels)
+        labels = read_labels(self.labels)
+        return replace(labels, fps=labels.fps or self.info().fps)
+
+    def lacks_rate(self, given: float | None) -> bool:
+        """Whether no video file, `seqinfo.ini`, user or dataset says its frame rate."""
+        return not (self.footage and self.footage.is_file()) and self._frames_rate(given) is None
 
     def video(self, fps: float | None = None) -> Video:
+        """`fps` is for frames that state no rate."""
         if self.footage is None:
             raise InputError(self.path, "this sequence has no video or frames.")
-        return open_video(self.footage, fps or self.info().fps)
+        return open_video(self.footage, self._frames_rate(fps))
+
+    def _frames_rate(self, given: float | None) -> float | None:
+        return self.info().fps or given or self.naming.fps
 
 
 def find_sequences(path: Path) -> list[Sequence]:
@@ -71,7 +91,7 @@ def find_sequences(path: Path) -> list[Sequence]:
     path = expand_home(path).absolute()
     if not path.exists():
         raise InputError(path, "there is no such file or folder.")
-    found = list(_walk(path, MAX_DEPTH)) if path.is_dir() else [_named_file(path)]
+    found = (list(_walk(path, MAX_DEPTH)) or _label_files(path)) if path.is_dir() else [_named_file(path)]
     if not found:
         raise InputError(path, "found no video, frames, MOTChallenge sequence or tracking data in this folder.")
     return found
@@ -134,6 +154,19 @@ def _walk(folder: Path, depth: int) -> Iterator[Sequence]:
         # TeamTrack's viz_results are its videos again, with the labels drawn in.
         if depth and entry.is_dir() and entry.name != "viz_results":
             yield from _walk(entry, depth - 1)
+
+
+def _label_files(folder: Path) -> list[Sequence]:
+    """Tables of boxes in a folder, or else in its folder of labels. Among other sequences they could be results."""
+    for place in (folder, *(folder / name for name in _LABEL_FOLDERS)):
+        files = sorted(place.glob("[!.]*"))
+        if tables := [file for file in files if file.suffix.lower() in TRACK_SUFFIXES and _holds_tracks(file)]:
+            return list(map(_table, tables))
+    return []
+
+
+def _holds_tracks(path: Path) -> bool:
+    return path.is_file() and (path.suffix.lower() == ".parquet" or any(map(_ROW_OF_BOXES.match, first_lines(path))))
 
 
 def _sequence_folder(folder: Path) -> Sequence:

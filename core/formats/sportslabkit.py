@@ -14,8 +14,6 @@ from touchline.core.formats.delimited import Numbers, column_key, read_numbers
 from touchline.core.formats.text import first_lines
 from touchline.core.formats.track_file import TrackFile, likely_pitch
 
-FPS = 30.0
-"""The files state no rate. TeamTrack's pitch data has about this one."""
 _BOX_ATTRIBUTES = ("bb_left", "bb_top", "bb_width", "bb_height")
 _BALL_TEAMS = ("ball", "3")
 _REFEREE_TEAM, _UNKNOWN_TEAM = "referee", "unknown"

@@ -8,6 +8,7 @@ import polars as pl
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.sport import Kind, Sport
 from touchline.core.domain.tracks import Tracks
+from touchline.core.formats.label_classes import class_file
 from touchline.core.formats.motchallenge import read_mot
 from touchline.core.formats.naming import TEAMTRACK, recognise
 from touchline.core.formats.parquet import read_parquet
@@ -43,8 +44,7 @@ def read_truth(
 
     `teamtrack` says that it is TeamTrack's although its path does not show it, as with an upload.
     """
-    folder = path.absolute().parent
-    sequence = folder.parent if folder.name.lower() == "gt" and path.stem.lower() == "gt" else path
+    sequence = _sequence_of(path)
     labels = read_tracks(path, labels=True, pitch=pitch, frames=frames)
     if (sequence / "gameinfo.ini").is_file():
         return with_game_info(labels, sequence / "gameinfo.ini")
@@ -52,6 +52,12 @@ def read_truth(
     if (teamtrack or recognise(sequence).dataset == TEAMTRACK) and labels.tracks.table.select(plain.all()).item():
         return replace(labels, tracks=_teamtrack_roles(labels.tracks), labels_referees=False)
     return labels
+
+
+def truth_files(path: Path) -> list[Path]:
+    """Everything that `read_truth` opens."""
+    beside = [_sequence_of(path) / "gameinfo.ini", class_file(path)]
+    return [path, *(file for file in beside if file and file.is_file())]
 
 
 def with_ball(tracks: Tracks, ball: int) -> Tracks:
@@ -85,6 +91,11 @@ def ball_note(tracks: Tracks) -> str | None:
         f"ID {ball} is small and square like a ball, but counts as a person. If it is the ball, say so with "
         f"--ball-id {ball}, or under Edit in the Library."
     )
+
+
+def _sequence_of(labels: Path) -> Path:
+    folder = labels.absolute().parent
+    return folder.parent if folder.name.lower() == "gt" and labels.stem.lower() == "gt" else labels
 
 
 def _teamtrack_roles(tracks: Tracks) -> Tracks:

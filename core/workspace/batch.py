@@ -10,22 +10,22 @@ import polars as pl
 from pydantic import BaseModel
 
 from touchline.core.domain.errors import InputError, TouchlineError
-from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.progress import Progress, portion, silent
 from touchline.core.domain.sport import PEOPLE, Kind, Sport, View
 from touchline.core.domain.tracks import BOX, Tracks
-from touchline.core.formats.atomic import check_output
+from touchline.core.formats.frame_rate import unused_rate_note
 from touchline.core.formats.layouts import Sequence, find_sequences
 from touchline.core.formats.motchallenge import write_mot
 from touchline.core.formats.parquet import write_parquet
 from touchline.core.formats.track_files import read_tracks
-from touchline.core.pitch.calibrate import calibrate
+from touchline.core.pitch.calibrate import calibrate, keypoints_pitch
 from touchline.core.pitch.positions import locate
 from touchline.core.tracking.base import Scene
 from touchline.core.tracking.observe import Meter, Survey, observe_chunks, runner_for
 from touchline.core.tracking.pipeline import track_chunks
 from touchline.core.tracking.registry import load_tracker
 from touchline.core.video.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Video
+from touchline.core.workspace.inputs import check_output
 from touchline.core.workspace.models import detector_path, model_cache
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.supervisor import JOBS_ON_A_CLUSTER
@@ -41,6 +41,7 @@ class Written(BaseModel):
     boxes: int
     sport: Sport
     seconds: float
+    notes: list[str] = []
 
 
 def parse_kinds(text: str | None) -> tuple[Kind, ...] | None:
@@ -61,11 +62,13 @@ class Batch:
     kinds: tuple[Kind, ...] | None = None
     """By default people in text, and everything in Parquet."""
     ray_address: str | None = None
+    fps: float | None = None
+    """For frames that state no rate."""
 
     def run(self, clips: list[Path], out: Path, progress: Progress = silent) -> dict[str, Written]:
         """Every clip is opened before any is tracked, so that a bad one is reported at once."""
         sequences = [sequence for clip in clips for sequence in _with_footage(clip)]
-        videos = [sequence.video() for sequence in sequences]
+        videos = [sequence.video(self.fps) for sequence in sequences]
         targets = self._targets(sequences, out)
         frames = sum(video.frame_count for video in videos)
         shares, meters = [0.0] * len(videos), [Meter() for _ in videos]
@@ -91,7 +94,7 @@ class Batch:
     def track(self, sequence: Sequence, video: Video, out: Path, progress: Progress, meter: Meter) -> Written:
         began = time.perf_counter()
         settings, fps, stop = self.settings, float(video.fps), video.frame_count
-        pitch = Pitch.standard(self.sport or sequence.naming.sport or Sport.SOCCER)
+        pitch = keypoints_pitch(self.keypoints, self.sport or sequence.naming.sport or Sport.SOCCER)
         given = self._given_boxes(sequence, video)
         calibration = None
         if self.keypoints:
@@ -108,12 +111,21 @@ class Batch:
             if calibration:
                 tracks = locate(tracks, calibration, view or _apparent_view(tracks))
             tracks = tracks.of_kinds(self.kinds or Kind)
-            write_parquet(out, tracks, fps, pitch)
+            write_parquet(out, tracks, None if sequence.lacks_rate(self.fps) else fps, pitch)
         else:
             tracks = tracks.of_kinds(self.kinds or PEOPLE)
             write_mot(out, tracks)
         counts = {"frames": stop, "tracks": len(tracks.ids()), "boxes": len(tracks)}
-        return Written(out=out, sport=pitch.sport, seconds=round(time.perf_counter() - began, 1), **counts)
+        seconds = round(time.perf_counter() - began, 1)
+        return Written(out=out, sport=pitch.sport, seconds=seconds, notes=self._notes(sequence, video), **counts)
+
+    def _notes(self, sequence: Sequence, video: Video) -> list[str]:
+        if sequence.lacks_rate(self.fps):
+            rate = f"No frame rate is stated, so it is tracked as {video.fps} a second. Give the rate with --fps."
+        else:
+            stating = (video.path.is_dir() and sequence.info_file) or video.path
+            rate = unused_rate_note(stating, float(video.fps), self.fps) or ""
+        return [note for note in (*video.notes, rate) if note]
 
     def _targets(self, sequences: list[Sequence], out: Path) -> list[Path]:
         name, count = Counter(sequence.name for sequence in sequences).most_common(1)[0]
@@ -128,7 +140,7 @@ class Batch:
         targets = [out] if one_file else [out / f"{sequence.name}.txt" for sequence in sequences]
         for sequence, target in zip(sequences, targets, strict=True):
             given = self.keypoints, self._boxes_path(sequence), Path(self.settings.model)
-            check_output(target, *sequence.files(), *given)
+            check_output(target, *sequence.files(), *given, workspace=self.workspace)
             if target.suffix.lower() in VIDEO_SUFFIXES + IMAGE_SUFFIXES:
                 raise InputError(target, "the tracks are a table: end the path in .txt or .parquet.")
             target.parent.mkdir(parents=True, exist_ok=True)

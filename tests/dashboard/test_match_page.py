@@ -119,3 +119,59 @@ def test_the_server_forecasts_and_previews_an_export_without_torch(match, dashbo
         page.get_by_role("tab", name="Export").click()
     assert picture.value.body().startswith(b"\xff\xd8")
     assert "libtorch" not in Path(f"/proc/{dashboard.process.pid}/maps").read_text()
+
+
+def two_halves(workspace):
+    """Team 0 stands left of team 1 for 10 s, and then they change ends."""
+    frame, track = np.indices((500, 8)).reshape(2, -1)
+    x = np.where(frame < 250, 1, -1) * (10.0 * track - 35) + frame / 100
+    return add_positions(workspace, Tracks.of(frame=frame, track=track, team=track // 4, x=x, y=3.0 * track))
+
+
+def save_periods(open_page, **second_half):
+    page = open_page("match", tab="Set-up")
+    first_half = {"name": "First half", "stop": "0:10", "attacks": "right"}
+    edits = {"edited_rows": {0: first_half}, "added_rows": [{"name": "Second half", **second_half}], "deleted_rows": []}
+    next(button for button in page.button if button.label == "Save periods").click()
+    states = page._tree.get_widget_states()
+    states.widgets.add(id=page.dataframe[0].proto.id, string_value=json.dumps(edits))
+    return page._run(states)
+
+
+@pytest.mark.parametrize(
+    ("second_half", "cause"),
+    [
+        ({"start": "0:10"}, "has no end"),
+        ({"start": "0:10", "stop": "0:30"}, "within the clip"),
+        ({"start": "0:10", "stop": "0:20", "attacks": "right"}, "attack to the left"),
+    ],
+)
+def test_a_bad_period_is_refused_in_place(workspace, open_page, second_half, cause):
+    clip, _ = two_halves(workspace)
+    page = save_periods(open_page, **second_half)
+    assert cause in page.error[0].value and not workspace.clip(clip.id).periods
+    assert "Save camera" in [button.label for button in page.button]
+
+
+def test_a_new_period_takes_its_direction_from_the_tracks(workspace, open_page):
+    clip, _ = two_halves(workspace)
+    save_periods(open_page, start="0:10", stop="0:20")
+    periods = workspace.clip(clip.id).periods
+    assert [(period.stop, period.first_team_attacks) for period in periods] == [(250, "right"), (500, "left")]
+
+
+def test_the_address_holds_the_tab_range_and_map(workspace, open_page):
+    two_halves(workspace)
+    page = open_page("match", tab="Pitch maps", range="51-100", map="Heat map")
+    assert (page.select_slider[0].value, page.radio[0].value) == (("0:02.0", "0:04.0"), "Heat map")
+    page.select_slider[0].set_range("0:02.0", "0:12.0").run()
+    assert page.query_params["range"] in ("51-300", ["51-300"])
+
+
+def test_a_clip_without_a_rate_is_asked_for_one_before_any_speed(workspace, open_page):
+    clip, _ = two_halves(workspace)
+    workspace.update_clip(clip.id, fps_assumed=True)
+    page = open_page("match")
+    assert not page.tabs
+    page.number_input[0].set_value(50)
+    assert page.button(key="rate-save").click().run().tabs and workspace.clip(clip.id).seconds == 10

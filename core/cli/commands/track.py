@@ -28,6 +28,7 @@ def track(
     kinds: Annotated[
         str | None, typer.Option(help="Any of player,goalkeeper,referee,ball.", show_default="all but the ball in text")
     ] = None,
+    fps: Annotated[float | None, typer.Option(min=0.1, max=1000, help="For frames that state no rate.")] = None,
     scale: Annotated[
         float | None, typer.Option(min=0.05, max=4, help="Detect at this one scale.", show_default="by players' size")
     ] = None,
@@ -46,9 +47,12 @@ def track(
 
     detection = DetectSettings(scale=scale, every_frame=every_frame, augment=augment)
     settings = TrackSettings(tracker=tracker, model=model, detection=detection, device=device)
-    batch = Batch(Workspace(), settings, sport, view, keypoints, detections, parse_kinds(kinds), ray)
+    batch = Batch(Workspace(), settings, sport, view, keypoints, detections, parse_kinds(kinds), ray, fps)
     with progress_bar("Tracking") as progress:
         written = batch.run(clips, out, progress)
+    for name, result in written.items():
+        for remark in result.notes:
+            note(f"{name}: {remark}")
     if json:
         print_json({"sequences": {name: result.model_dump(mode="json") for name, result in written.items()}})
     else:

@@ -9,10 +9,12 @@ from touchline.core.pitch import maps
 from touchline.core.pitch.statistics import ZONE_SPEEDS
 from touchline.core.workspace.match import KMH, outfield
 from touchline.dashboard.charts import pitch_maps
+from touchline.dashboard.widgets.address import url_value
 from touchline.dashboard.widgets.match.view import MatchView
 from touchline.dashboard.widgets.page import plain
 
 _MAPS = ("Trajectories", "Heat map", "Average positions", "Space controlled")
+_COLOURS = ("Team", "Speed")
 _LONGEST_TRAIL_SECONDS = 120
 _SHAPE_FRAMES = 4000
 
@@ -20,7 +22,7 @@ _SHAPE_FRAMES = 4000
 def maps_panel(view: MatchView) -> None:
     controls, picture = st.columns([1, 3], gap="medium")
     with controls:
-        shown = st.radio("Show", _MAPS, key="map")
+        shown = st.radio("Show", _MAPS, **url_value("map", _MAPS))
         if shown == "Space controlled":
             deck = _control(view)
         elif (moves := _whose(view)).is_empty():
@@ -55,7 +57,7 @@ def _whose(view: MatchView) -> pl.DataFrame:
         "1": view.clip.teams[1].name,
         "one": "The selected player",
     }
-    whose = st.radio("For", options, format_func=lambda option: plain(options[option]), key="map-whose")
+    whose = st.radio("For", options, format_func=lambda option: plain(options[option]), **url_value("for", options))
     if whose == "one" and view.track is None:
         st.caption("Click a player in the picture above.")
         return view.play.moves.clear()
@@ -66,9 +68,7 @@ def _whose(view: MatchView) -> pl.DataFrame:
 
 
 def _trajectories(view: MatchView, moves: pl.DataFrame) -> pdk.Deck:
-    by_speed = (
-        st.segmented_control("Colour", ["Team", "Speed"], default="Team", required=True, key="map-colour") == "Speed"
-    )
+    by_speed = st.segmented_control("Colour", _COLOURS, required=True, **url_value("colour", _COLOURS)) == "Speed"
     top_speed = ZONE_SPEEDS[view.clip.sport][-1]
     if by_speed:
         _scale("Standing", f"{top_speed * KMH:.0f} km/h")

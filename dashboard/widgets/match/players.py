@@ -6,11 +6,13 @@ import polars as pl
 import streamlit as st
 
 from touchline.core.domain.clip import Player, clock
+from touchline.core.domain.digest import digest
 from touchline.core.domain.sport import Role
 from touchline.core.pitch.statistics import SPRINT_SECONDS, ZONE_SPEEDS, ZONES, longest_absence, longest_stay, sprints
 from touchline.core.workspace.match import KMH, ROLE_NAMES, player_table
 from touchline.core.workspace.roster import name_player, player_label
 from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.match.view import MatchView
 from touchline.dashboard.widgets.page import plain
@@ -90,16 +92,16 @@ def _show_behind(view: MatchView, track: int, column: str) -> None:
 
 def _card(view: MatchView, track: int) -> None:
     player = view.players.get(track, Player())
-    with st.form(f"name-{view.run.id}-{track}"):
+    key = f"name-{view.run.id}-{track}-{digest(player)}"
+    with st.form(key), contained():
         st.markdown(f"**{plain(player_label(track, player))}**")
-        name = st.text_input("Name", player.name, max_chars=60).strip()
+        name = st.text_input("Name", player.name, max_chars=60, key=f"{key}-name").strip()
         with st.container(horizontal=True, wrap=False):
-            number = st.number_input("Number", 0, 999, player.number, width=70)
-            role = st.selectbox(
-                "Role", Role, list(Role).index(player.role) if player.role else None, format_func=ROLE_NAMES.__getitem__
-            )
+            number = st.number_input("Number", 0, 999, player.number, key=f"{key}-number", width=70)
+            index = list(Role).index(player.role) if player.role else None
+            role = st.selectbox("Role", Role, index, ROLE_NAMES.__getitem__, key=f"{key}-role")
         if st.form_submit_button("Save"):
-            name_player(workspace(), view.run, track, Player(name=name, number=number, role=role))
+            name_player(workspace(), view.run, track, Player(name=name, number=number, role=role), view.frame)
             st.rerun()
     fastest = sprints(view.play.moves.filter(track=track), view.clip.sport).top_k(_SPRINTS_SHOWN, by="top_speed")
     for sprint in fastest.sort("frame").iter_rows(named=True):

@@ -6,20 +6,22 @@ import polars as pl
 import streamlit as st
 
 from touchline.core.domain.clip import LinkedView, Period, Team, clock, parse_clock
+from touchline.core.domain.digest import digest
+from touchline.core.domain.errors import TouchlineError
 from touchline.core.workspace.match import link_views, match_periods, set_periods
+from touchline.core.workspace.views import load_tracks
 from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.address import distinct
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.match.view import MatchView
-from touchline.dashboard.widgets.pickers import distinct
+
+_AS_TRACKED = "as the tracks show"
 
 
 def setup_panel(view: MatchView) -> None:
-    periods, teams, linked = st.columns([2, 1, 1], gap="medium")
-    with periods:
-        _periods(view)
-    with teams:
-        _teams(view)
-    with linked:
-        _linked_view(view)
+    for column, form in zip(st.columns([2, 1, 1], gap="medium"), (_periods, _teams, _linked_view), strict=True):
+        with column, contained():
+            form(view)
 
 
 def _periods(view: MatchView) -> None:
@@ -33,33 +35,49 @@ def _periods(view: MatchView) -> None:
         }
         for p in match_periods(workspace(), view.run)
     ]
-    time = partial(st.column_config.TextColumn, required=True, help="Minutes and seconds in, such as 47:30.")
+    # No column is required: the editor would keep a row with an empty one to itself.
+    time = partial(st.column_config.TextColumn, help="Minutes and seconds in, such as 47:30.")
     columns = {
-        "name": st.column_config.TextColumn("Period", required=True, default="Second half", max_chars=40),
+        "name": st.column_config.TextColumn("Period", default="Second half", max_chars=40),
         "start": time("From"),
         "stop": time("To"),
         "attacks": st.column_config.SelectboxColumn(
-            f"{clip.teams[0].name} attack", options=["right", "left"], required=True, default="left"
+            f"{clip.teams[0].name} attack", options=[_AS_TRACKED, "right", "left"], default=_AS_TRACKED
         ),
     }
     with st.form(f"periods-{clip.id}"):
         st.markdown("**Periods**")
         st.caption(f"Warm-up and breaks outside them count nowhere. The playhead is at {clock(view.frame / clip.fps)}.")
         edited = st.data_editor(
-            pl.DataFrame(rows).to_pandas(), num_rows="dynamic", column_config=columns, hide_index=True
+            pl.DataFrame(rows).to_pandas(),
+            num_rows="dynamic",
+            column_config=columns,
+            hide_index=True,
+            placeholder="",
+            key=f"periods-{clip.id}-{digest(rows)}",
         )
-        if st.form_submit_button("Save periods"):
+        saved = st.form_submit_button("Save periods")
+    if saved:
+        marked = [_period(view, *row) for row in edited.fillna("").itertuples(index=False) if any(row[:3])]
+        set_periods(workspace(), clip, marked, view.run)
+        st.rerun()
 
-            def frame(text: str) -> int:
-                # The clock shows tenths, so the clip's end may have been rounded either way.
-                return clip.frame_count if text == clock(clip.seconds) else round(parse_clock(text) * clip.fps)
 
-            marked = [
-                Period(name=name, start=frame(start), stop=frame(stop), first_team_attacks=attacks)
-                for name, start, stop, attacks in edited.dropna().itertuples(index=False)
-            ]
-            set_periods(workspace(), clip, marked)
-            st.rerun()
+def _period(view: MatchView, name: str, start: str, stop: str, attacks: str) -> Period:
+    clip, name = view.clip, name.strip() or "Unnamed period"
+    if not start.strip():
+        raise TouchlineError(f"{name} has no start. Fill in From, or delete the row.")
+    if not stop.strip():
+        raise TouchlineError(f"{name} has no end. Fill in To: the clip ends at {clock(clip.seconds)}.")
+
+    def frame(text: str) -> int:
+        # The clock shows tenths, so the clip's end may have been rounded either way.
+        seconds = parse_clock(text)
+        return clip.frame_count if clock(seconds) == clock(clip.seconds) else round(seconds * clip.fps)
+
+    if attacks in ("left", "right"):
+        return Period(name=name, start=frame(start), stop=frame(stop), first_team_attacks=attacks)
+    return Period.seen_in(load_tracks(workspace(), view.run), name, frame(start), frame(stop))
 
 
 def _teams(view: MatchView) -> None:
@@ -84,7 +102,7 @@ def _linked_view(view: MatchView) -> None:
         st.markdown("**Second camera**")
         index = list(others).index(current.clip) + 1 if current else 0
         other = st.selectbox(
-            "Play alongside", ["", *others], index, format_func=lambda option: others.get(option, "None")
+            "Play alongside", ["", *others], index, lambda option: others.get(option, "None"), key=f"beside-{clip.id}"
         )
         offset = st.number_input(
             "Its clock is ahead by (s)",

@@ -16,8 +16,9 @@ from touchline.core.workspace.allowed import allowed_path
 from touchline.core.workspace.attachments import attach_result, attach_truth, import_results
 from touchline.core.workspace.footage import clip_video, relink, source_problem
 from touchline.core.workspace.jobs import Lane
-from touchline.core.workspace.library import add_path, delete_clip, keep_uploads
+from touchline.core.workspace.library import add_path
 from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.uploads import keep_uploads
 from touchline.core.workspace.worker import drain
 
 
@@ -141,8 +142,9 @@ def test_deleting_leaves_the_users_file_and_removes_an_upload(workspace, clip, t
     add_upload(workspace, {"../up.mp4": clip.source.read_bytes(), "gt.txt": (tmp_path / "labels.txt").read_bytes()})
     uploaded = workspace.clips()[1]
     assert uploaded.source.is_relative_to(workspace.files("uploads")) and workspace.truth(uploaded.id)
-    delete_clip(workspace, clip)
-    delete_clip(workspace, uploaded)
+    workspace.delete_clip(clip.id)
+    workspace.delete_clip(uploaded.id)
+    workspace.trash.empty()
     assert clip.source.exists()
     assert not [path for path in workspace.files("").rglob("*") if path.is_file()]
 
