@@ -28,21 +28,30 @@ from touchline.core.simulation.match import Match
 _FILM_SIZE = (448, 252)
 
 
-def write_dataset(root: Path, split: str, sets: Iterable[WindowSet]) -> int:
-    """Returns the number of windows. The annotations are written last, so an interrupted split is no split."""
+def write_dataset(root: Path, split: str, sets: Iterable[WindowSet], check: Callable[[Path], object] = Path) -> int:
+    """Returns the number of windows. The annotations are written last, so an interrupted split is no split.
+
+    `check` is given each clip's path first, and raises if it may not be written.
+    """
     annotations = root / f"annotations_{split}.json"
-    if annotations.exists():
-        raise InputError(annotations, "this split is already there. Choose another folder or split.")
+    if annotations.exists() or (root / split / f"{split}.json").exists():
+        raise InputError(root, f"the {split} split is already there. Choose another folder or split.")
+
+    def prepared(name: str) -> Path:
+        check(root / name)
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        return root / name
+
     data: list[dict[str, Any]] = []
     for windows in sets:
         for rows in windows.batches(200):
             positions = windows.positions(rows)
             for index, item in enumerate(windows.items[rows].iter_rows(named=True)):
                 paths = {"positions": f"{MODALITIES['positions']}/{split}/clip_{len(data):06}.parquet"}
-                write_positions(_prepared(root / paths["positions"]), positions[index : index + 1], item["seconds"])
+                write_positions(prepared(paths["positions"]), positions[index : index + 1], item["seconds"])
                 if item["has_frames"]:
                     paths["frames"] = f"{MODALITIES['frames']}/{split}/clip_{len(data):06}.npy"
-                    np.save(_prepared(root / paths["frames"]), windows.frames(rows[index : index + 1])[0])
+                    np.save(prepared(paths["frames"]), windows.frames(rows[index : index + 1])[0])
                 data.append(_item(f"{split}_{len(data):06}", item, paths))
     if not data:
         raise TouchlineError("None of the events lies within the tracks, so there are no windows to write.")
@@ -96,11 +105,6 @@ def _filmed(match: Match, seed: int) -> Pictures:
         return film_match(excerpt, View.BROADCAST, _FILM_SIZE, seed=seed).frames()
 
     return pictures
-
-
-def _prepared(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
 
 
 def _item(name: str, item: dict[str, Any], paths: dict[str, str]) -> dict[str, Any]:

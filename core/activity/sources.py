@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -14,12 +15,14 @@ from touchline.core.domain.actions import Definitions
 from touchline.core.domain.clip import Player
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.pitch import Pitch
+from touchline.core.domain.remarks import Remark, warn
 from touchline.core.domain.sport import Kind, Sport
 from touchline.core.domain.windows import FRAME_SIDE, NODE_TEAMS, OFFSETS, UNKNOWN, Windows
 from touchline.core.formats import gar, gar_clips
-from touchline.core.formats.databallpy import TRACKING, is_databallpy, read_databallpy
+from touchline.core.formats.databallpy import TRACKING, is_databallpy, read_databallpy, saved_files
 from touchline.core.formats.events import is_provider_events, read_events, read_provider_events
-from touchline.core.formats.providers import find_provider_files, read_provider
+from touchline.core.formats.frame_rate import frame_rate, unused_rate_note
+from touchline.core.formats.providers import ProviderFiles, find_provider_files, load_provider
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import read_tracks
 from touchline.core.pitch.roles import infer_roles
@@ -35,7 +38,7 @@ def dataset_root(path: Path) -> Path:
 
 
 def is_dataset(path: Path) -> bool:
-    return (path.suffix == ".json" and path.name.startswith("annotations")) or bool(gar.annotation_files(path))
+    return gar.is_annotation_file(path) or bool(gar.annotation_files(path))
 
 
 def open_dataset(path: Path, split: str | None = None) -> WindowSet:
@@ -43,9 +46,9 @@ def open_dataset(path: Path, split: str | None = None) -> WindowSet:
     root = dataset_root(path)
     splits = gar.annotation_files(root)
     if path == root and not splits:
-        raise InputError(path, "expected SoccerNet-GAR's layout, with annotations_test.json, _valid or _train.")
+        raise InputError(path, "expected SoccerNet-GAR's layout, with test/test.json or annotations_test.json.")
     if path == root and split and split not in splits:
-        raise InputError(path, f"there is no annotations_{split}.json. The splits are: {', '.join(splits)}.")
+        raise InputError(path, f"there is no {split} split. The splits are: {', '.join(splits)}.")
     read = gar.read_split(root, splits[split or next(iter(splits))] if path == root else [path])
     return WindowSet(read.name, read.definitions, read.simulated, read.items, *dataset_readers(root))
 
@@ -57,41 +60,67 @@ def dataset_readers(root: Path) -> tuple[Callable[[pl.DataFrame], Windows], Call
     )
 
 
-def open_play(path: Path, events: Path | None = None, fps: float | None = None) -> tuple[Play, pl.DataFrame | None]:
-    """Tracks in metres, with the events in the file named or else in a provider's file beside them."""
+def input_files(path: Path) -> list[Path]:
+    """What a dataset or a match's tracks are read from."""
+    if is_dataset(path):
+        root = dataset_root(path)
+        files = [file for split in gar.annotation_files(path).values() for file in split] or [path]
+        clips = (gar.clip_files(root, gar.read_split(root, [file]).items) for file in files)
+        return [*files, *chain.from_iterable(clips)]
+    if not path.exists():
+        return []
+    folder = path if path.is_dir() else path.parent
+    if is_databallpy(folder):
+        return [path, *saved_files(folder)]
+    files = [path] if path.is_file() else []
+    for provider in find_provider_files(folder, None if path == folder else path):
+        files += [*provider.paths(), *_provider_events(folder, provider)]
+    return files
+
+
+def open_play(
+    path: Path, events: Path | None = None, fps: float | None = None, remark: Remark = warn, beside: bool = True
+) -> tuple[Play, pl.DataFrame | None]:
+    """Tracks in metres, with the events in the file named or else, if `beside`, in a provider's file beside them."""
     if not path.exists():
         raise InputError(path, "there is no such file or folder.")
     folder, listed = (path if path.is_dir() else path.parent), None
     if is_databallpy(folder) and (path == folder or path.name == TRACKING):
         file = read_databallpy(folder)
     elif providers := list(find_provider_files(folder, None if path == folder else path)):
-        if len(providers) > 1:
+        provider, *others = providers
+        if others:
             raise InputError(path, "the folder holds several matches. Name one's tracking file.")
-        beside = [events] if events else [other for other in sorted(folder.iterdir()) if other.is_file()]
-        own = [other for other in beside if is_provider_events(other, providers[0].provider)]
-        tracking, listed = read_provider_events(own[0], providers[0]) if len(own) == 1 else (None, None)
-        file = read_provider(providers[0], tracking)
+        file, tracking = load_provider(provider)
+        if events and is_provider_events(events, provider.provider):
+            listed = read_provider_events(events, provider, tracking, remark)
+        elif beside and not events and len(own := _provider_events(folder, provider)) == 1:
+            listed = read_provider_events(own[0], provider, tracking, remark)
     elif path.is_dir():
         raise InputError(path, "found neither SoccerNet-GAR's annotation files nor tracking data in this folder.")
     else:
         file = read_tracks(path)
-    play = _play(path, file, fps)
-    return play, read_events(events, play.fps) if events and listed is None else listed
+    play = _play(path, file, fps, remark)
+    if events and listed is None:
+        listed = read_events(events, play.fps, frame_count=play.tracks.frame_count, remark=remark)
+    return play, listed
 
 
-def labelled_play(path: Path, events: Path | None, fps: float | None) -> tuple[Play, pl.DataFrame]:
-    play, listed = open_play(path, events, fps)
+def labelled_play(
+    path: Path, events: Path | None, fps: float | None, remark: Remark = warn
+) -> tuple[Play, pl.DataFrame]:
+    play, listed = open_play(path, events, fps, remark)
     if listed is None:
         raise InputError(path, "found no single file of events beside these tracks. Name one with --events.")
     return play, listed
 
 
 def training_sets(
-    path: Path, events: Path | None, video: Path | None, fps: float | None
+    path: Path, events: Path | None, video: Path | None, fps: float | None, remark: Remark = warn
 ) -> tuple[WindowSet, WindowSet]:
     """What to learn from and what to check on. A dataset's test split is neither."""
     if not is_dataset(path):
-        return cut_set(path.resolve().name, *labelled_play(path, events, fps), footage(video)).held_out()
+        return cut_set(path.resolve().name, *labelled_play(path, events, fps, remark), footage(video)).held_out()
     learned = open_dataset(path, "train")
     return (learned, open_dataset(path, "valid")) if "valid" in gar.annotation_files(path) else learned.held_out()
 
@@ -158,12 +187,17 @@ def video_pictures(video: Video) -> Pictures:
     return pictures
 
 
-def _play(path: Path, file: TrackFile, fps: float | None) -> Play:
-    play = Play(file.tracks, fps or file.fps or 0, file.pitch or Pitch.standard(Sport.SOCCER), file.roster)
+def _provider_events(folder: Path, provider: ProviderFiles) -> list[Path]:
+    return [file for file in sorted(folder.iterdir()) if file.is_file() and is_provider_events(file, provider.provider)]
+
+
+def _play(path: Path, file: TrackFile, fps: float | None, remark: Remark) -> Play:
+    play = Play(file.tracks, 0, file.pitch or Pitch.standard(Sport.SOCCER), file.roster)
     if cause := unfit(play):
         raise InputError(path, cause)
-    if not play.fps:
-        raise InputError(path, "the file states no frame rate. Give it with --fps.")
+    play = replace(play, fps=frame_rate(path, file, fps))
+    for note in filter(None, [*file.notes, unused_rate_note(path, play.fps, fps)]):
+        remark(note)
     if any(player.role for player in file.roster.values()):
         return play
     roles = infer_roles(play.tracks, play.pitch, play.fps, file.periods)

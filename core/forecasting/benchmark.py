@@ -22,10 +22,11 @@ def score_files(
     device: str = "cpu",
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Each model's scores under `models`, the same for each sport under `sports`, and how much was scored."""
+    """Each model's scores under `models`, the same for each sport under `sports`, how much was scored, and `notes`."""
     sequences, windows, forecasts = find_sources(path), 0, 0
     errors: dict[Sport, dict[str, list[ForecastErrors]]] = defaultdict(lambda: defaultdict(list))
-    for index, source in enumerate(read_sources(sequences, sport, fps)):
+    notes: list[str] = []
+    for index, source in enumerate(read_sources(sequences, sport, fps, remark=notes.append)):
         own_sport = source.play.pitch.sport
         forecasters = {model: load_forecaster(model, own_sport, device) for model in models}
         share = portion(progress, index / len(sequences), (index + 1) / len(sequences))
@@ -34,6 +35,8 @@ def score_files(
             windows, forecasts = windows + rows["frame"].n_unique(), forecasts + len(rows)
             for model, part in scored.items():
                 errors[own_sport][model].append(part)
+        else:
+            notes.append(f"{source.name} is left out: no player is seen throughout a window of 8 s.")
     if not forecasts:
         raise InputError(path, "no player is seen throughout a window of 8 s (240 frames at 30 a second).")
 
@@ -41,4 +44,10 @@ def score_files(
         return {m: ForecastErrors.concat(part for s in sports for part in errors[s][m]).scores() for m in models}
 
     by_sport = {each.value: scores([each]) for each in errors}
-    return {"models": scores(list(errors)), "sports": by_sport, "windows": windows, "forecasts": forecasts}
+    return {
+        "models": scores(list(errors)),
+        "sports": by_sport,
+        "windows": windows,
+        "forecasts": forecasts,
+        "notes": notes,
+    }

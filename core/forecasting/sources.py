@@ -12,11 +12,13 @@ import polars as pl
 from touchline.core.domain.clip import Period
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.pitch import Pitch
+from touchline.core.domain.remarks import Remark, warn
 from touchline.core.domain.sport import Sport
 from touchline.core.domain.tracks import Tracks
 from touchline.core.forecasting.windows import Play
-from touchline.core.formats import layouts, sportslabkit
+from touchline.core.formats import layouts
 from touchline.core.formats.databallpy import is_databallpy
+from touchline.core.formats.frame_rate import frame_rate, unused_rate_note
 from touchline.core.formats.naming import recognise
 from touchline.core.formats.teamtrack_trajectory import read_trajectories
 from touchline.core.formats.track_file import TrackFile
@@ -44,26 +46,32 @@ def find_sources(path: Path) -> list[layouts.Sequence]:
 
 
 def read_sources(
-    sequences: Sequence[layouts.Sequence], sport: Sport | None = None, fps: float | None = None, joined: bool = False
+    sequences: Sequence[layouts.Sequence],
+    sport: Sport | None = None,
+    fps: float | None = None,
+    joined: bool = False,
+    remark: Remark = warn,
 ) -> Iterator[Source]:
-    """`sport` and `fps` go before what the files say. `joined` puts overlapping trajectory windows back together."""
+    """`sport` goes before what the files say, and `fps` after. `joined` puts trajectory windows back together."""
     for sequence in sequences:
         known = sport or sequence.naming.sport
         pitch = Pitch.standard(known) if known else None
         if sequence.windows and not joined:
-            yield _end_to_end(sequence, fps)
+            yield _source(sequence, _end_to_end(sequence), None, fps, remark)
         else:
-            yield _source(sequence, sequence.tracks(partial(read_tracks, pitch=pitch)), pitch, fps)
+            yield _source(sequence, sequence.tracks(partial(read_tracks, pitch=pitch)), pitch, fps, remark)
 
 
-def training_plays(path: Path, skip: Sequence[str], sport: Sport | None, fps: float | None) -> list[tuple[str, Play]]:
+def training_plays(
+    path: Path, skip: Sequence[str], sport: Sport | None, fps: float | None, remark: Remark = warn
+) -> list[tuple[str, Play]]:
     """One sport's clips by name. Of a dataset with splits only `train`, so that the rest can judge the model."""
     found = find_sources(path)
     if unknown := set(skip) - {sequence.name for sequence in found}:
         raise InputError(path, f"it has no clip called {min(unknown)} to skip.")
     found = [sequence for sequence in found if sequence.naming.split == "train"] or found
     wanted = [each for each in found if each.name not in skip and (not sport or each.naming.sport in (sport, None))]
-    sources = read_sources(wanted, sport, fps, joined=True)
+    sources = read_sources(wanted, sport, fps, joined=True, remark=remark)
     plays = [(source.name, source.play) for source in sources if sport in (None, source.play.pitch.sport)]
     if len(sports := sorted({play.pitch.sport for _, play in plays})) != 1:
         cause = (
@@ -73,17 +81,19 @@ def training_plays(path: Path, skip: Sequence[str], sport: Sport | None, fps: fl
     return plays
 
 
-def _source(sequence: layouts.Sequence, file: TrackFile, pitch: Pitch | None, fps: float | None) -> Source:
+def _source(
+    sequence: layouts.Sequence, file: TrackFile, pitch: Pitch | None, fps: float | None, remark: Remark
+) -> Source:
     path = sequence.labels or sequence.path
     if not file.tracks.has_positions:
         raise InputError(path, "it holds no positions in metres. Track with --keypoints and write a .parquet file.")
-    if not (fps := fps or file.fps or (sportslabkit.FPS if path.suffix != ".parquet" else None)):
-        raise InputError(path, "it states no frame rate. Give one with --fps.")
-    play = Play.of(file.tracks, fps, file.pitch or pitch or Pitch.standard(Sport.SOCCER))
+    play = Play.of(file.tracks, frame_rate(path, file, fps), file.pitch or pitch or Pitch.standard(Sport.SOCCER))
+    for note in filter(None, [*file.notes, unused_rate_note(path, play.fps, fps)]):
+        remark(note)
     return Source(sequence.name, play, play.moments(file.periods), file.first_frame)
 
 
-def _end_to_end(sequence: layouts.Sequence, fps: float | None) -> Source:
+def _end_to_end(sequence: layouts.Sequence) -> TrackFile:
     """Each trajectory file is scored as it stands, whatever its neighbours hold. On one timeline they share batches."""
     files = [read_trajectories([path]) for path in sequence.windows]
     for path, file in zip(sequence.windows, files, strict=True):
@@ -94,4 +104,4 @@ def _end_to_end(sequence: layouts.Sequence, fps: float | None) -> Source:
         file.tracks.table.with_columns(pl.col("frame") + start) for file, start in zip(files, starts, strict=False)
     )
     periods = tuple(Period(name="", start=start, stop=stop) for start, stop in pairwise(starts))
-    return _source(sequence, replace(files[0], tracks=Tracks.of(pl.concat(shifted)), periods=periods), None, fps)
+    return replace(files[0], tracks=Tracks.of(pl.concat(shifted)), periods=periods)

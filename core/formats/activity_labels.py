@@ -10,12 +10,15 @@ import polars as pl
 
 from touchline.core.domain.actions import ACTIONS, BENCHMARK_TACKLE, Action, Definitions, action_named
 from touchline.core.domain.errors import InputError
+from touchline.core.domain.remarks import Remark
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.formats.delimited import read_records
 from touchline.core.formats.json_file import read_json
 from touchline.core.formats.tables import csv_text
 from touchline.core.formats.text import first_lines
 
+TIME_COLUMNS = ("seconds", "time_s", "frame", "time")
+_LABELS_NAMED = 5
 ANSWER_SCHEMA = pl.Schema(
     {"id": pl.String(), "label": pl.String(), "confidence": pl.Float64(), "probabilities": pl.List(pl.Float32)}
 )
@@ -35,10 +38,13 @@ class Answers:
     """What the model was trained on."""
 
 
-def read_answers(path: Path) -> Answers:
+def read_answers(path: Path, remark: Remark | None = None) -> Answers:
+    """With `remark`, a list of events may serve as labels: its rows that name no action are left out."""
     if path.suffix.lower() == ".json" or "".join(first_lines(path)).lstrip().startswith("{"):
         return answers_of(path, *items_of(path))
     records = read_records(path, ("id", "label"))
+    if remark and set(TIME_COLUMNS) & set(records.columns):
+        records = only_actions(path, records, remark)
     if len(nameless := records.filter(id="")):
         raise InputError(path, "this row has no ID.", nameless["line"][0])
     cell = (pl.col("confidence") if "confidence" in records.columns else pl.lit("")).replace("", None)
@@ -86,6 +92,22 @@ def with_actions(path: Path, table: pl.DataFrame) -> pl.DataFrame:
         raise InputError(path, f"{row['label'][:40]!r} is not one of {', '.join(ACTIONS)}.", row["line"])
     names = {text: str(action) for text, action in spellings.items()}
     return table.with_columns(pl.col("label").replace_strict(names, default=None, return_dtype=pl.String))
+
+
+def only_actions(path: Path, events: pl.DataFrame, remark: Remark) -> pl.DataFrame:
+    """`with_actions` for a list of events, which may hold fouls and cards too. Those rows are left out."""
+    is_action = pl.col("label").is_in([text for text in events["label"].unique() if action_named(text)])
+    actions, others = events.filter(is_action), events.filter(~is_action)
+    if not len(actions):
+        with_actions(path, others)  # Names a label that is not known.
+        raise InputError(path, "the file lists no event with a label.")
+    if len(others):
+        first = others.unique("label", keep="first", maintain_order=True).head(_LABELS_NAMED).select("label", "line")
+        examples = ", ".join(f"{label[:40]!r} in line {line}" for label, line in first.rows())
+        remark(
+            f"{path.name}: left out {len(others):,} of {len(events):,} events, as none of the ten actions ({examples})."
+        )
+    return with_actions(path, actions)
 
 
 def write_predictions(path: Path, answers: Answers) -> None:

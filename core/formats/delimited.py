@@ -13,11 +13,10 @@ import numpy as np
 import polars as pl
 
 from touchline.core.domain.errors import InputError
-from touchline.core.domain.limits import MAX_ROWS
+from touchline.core.domain.limits import MAX_COLUMNS, MAX_FRAMES, check_limit
 from touchline.core.formats.text import read_text
 
 MAX_HEADER_LINES = 100
-MAX_COLUMNS = 5_000
 _SEPARATORS = (";", "\t", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 _SPACES = " \t\u00a0"
@@ -45,8 +44,6 @@ def read_numbers(path: Path, numeric_header: bool = False, remarks_from: int = M
     From the column `remarks_from` on, counted from 0, a cell of text is read as empty.
     """
     text = read_text(path)
-    if text.count("\n") > MAX_ROWS:
-        raise InputError(path, f"the file has more than {MAX_ROWS:,} rows, which is the limit.")
     above, separator, offset = _find_data(path, text)
     header = {number: _cells(line, separator) for number, line in above.items()}
     if offset == len(text):
@@ -70,8 +67,8 @@ def read_numbers(path: Path, numeric_header: bool = False, remarks_from: int = M
 
 def read_records(path: Path, required: Sequence[str]) -> pl.DataFrame:
     """Read a table with named columns as trimmed text, plus a `line` column. Names come back in `column_key` form."""
-    text = read_text(path)
-    for number, (offset, line) in enumerate(islice(_lines(text), MAX_HEADER_LINES), 1):
+    text = read_text(path, most_rows=MAX_FRAMES)
+    for number, (offset, line) in enumerate(islice(_lines(path, text), MAX_HEADER_LINES), 1):
         for separator in _SEPARATORS:
             names = [column_key(cell) for cell in _cells(line, separator)]
             if set(required) <= set(names):
@@ -106,8 +103,12 @@ def _records(path: Path, body: str, separator: str, names: list[str], header_lin
     return pl.DataFrame(columns | {"line": pl.Series(lines, dtype=pl.Int64)})
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    return ((line.start(), line[0]) for line in re.finditer(r"^.*$", text, re.MULTILINE))
+def _lines(path: Path, text: str) -> Iterator[tuple[int, str]]:
+    """Each with its offset. One that is too wide is refused before it is split."""
+    for line in re.finditer(r"^.*$", text, re.MULTILINE):
+        columns = 1 + max(text.count(separator, *line.span()) for separator in _SEPARATORS if separator != " ")
+        check_limit(path, columns, MAX_COLUMNS, "columns")
+        yield line.start(), line[0]
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -126,7 +127,7 @@ def _is_number(cell: str) -> bool:
 def _find_data(path: Path, text: str) -> tuple[dict[int, str], str, int]:
     """The lines above the first row of numbers, that row's separator, and its offset in the text."""
     above: dict[int, str] = {}
-    for number, (offset, line) in enumerate(_lines(text), 1):
+    for number, (offset, line) in enumerate(_lines(path, text), 1):
         if not line.strip(_SPACES + ',;|"'):
             continue
         for separator in _SEPARATORS:
@@ -164,8 +165,7 @@ def _normalised(path: Path, body: str, separator: str, first_line: int) -> str:
 
 def _parse(path: Path, body: str, separator: str, first_line: int, remarks_from: int) -> np.ndarray:
     width = len(_cells(body.partition("\n")[0], separator))
-    if width > MAX_COLUMNS:
-        raise InputError(path, f"the table has more than {MAX_COLUMNS:,} columns, which is the limit.", first_line)
+    check_limit(path, width, MAX_COLUMNS, "columns")
     body = body.rstrip()
     # Gaps are filled only where there are some, since looking for them takes as long as parsing.
     for fill in (False, True):

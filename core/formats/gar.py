@@ -32,12 +32,32 @@ class Split:
 
 
 def annotation_files(root: Path) -> dict[str, list[Path]]:
-    """By split, the test split first. `root` is one modality's folder, or holds one such folder for each."""
+    """By split, the test split first: `annotations_<split>.json` or `<split>/<split>.json`.
+
+    `root` is one split's folder, or one modality's, or holds a folder for each modality.
+    """
     if not root.is_dir():
         return {}
-    own = any(root.glob("annotations_*.json"))
-    found = {split: sorted(root.glob(f"{'' if own else '*/'}annotations_{split}.json")) for split in SPLITS}
-    return {split: files for split, files in found.items() if files}
+    if (name := root.resolve().name) in SPLITS and (root / f"{name}.json").is_file():
+        return {name: [root / f"{name}.json"]}
+    for above in ("", "*/"):
+        found = {
+            split: sorted([*root.glob(f"{above}annotations_{split}.json"), *root.glob(f"{above}{split}/{split}.json")])
+            for split in SPLITS
+        }
+        if any(found.values()):
+            return {split: files for split, files in found.items() if files}
+    return {}
+
+
+def is_annotation_file(path: Path) -> bool:
+    return path.suffix == ".json" and (path.name.startswith("annotations") or path.stem in SPLITS)
+
+
+def clip_files(root: Path, items: pl.DataFrame) -> list[Path]:
+    """These items' clips, and the zips that may hold them instead."""
+    clips = [root.absolute() / name for modality in MODALITIES for name in items[modality].drop_nulls()]
+    return [*clips, *set(map(_zip_of, clips))]
 
 
 def read_split(root: Path, files: list[Path]) -> Split:
@@ -54,11 +74,11 @@ def read_split(root: Path, files: list[Path]) -> Split:
 
 
 def clip_bytes(root: Path, name: str) -> bytes:
-    path = root / name
+    path = root.absolute() / name
     if path.is_file():
         _check_size(path, path.stat().st_size)
         return path.read_bytes()
-    packed = path.parent.with_name(f"{path.parent.name}.zip")
+    packed = _zip_of(path)
     if not packed.is_file():
         raise InputError(path, f"the annotations name this clip, but neither it nor {packed.name} is there.")
     try:
@@ -69,6 +89,10 @@ def clip_bytes(root: Path, name: str) -> bytes:
         raise InputError(packed, f"the archive has no {path.name}.") from error
     except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(packed, "the archive is damaged, cut short or locked with a password.") from error
+
+
+def _zip_of(clip: Path) -> Path:
+    return clip.parent.with_name(f"{clip.parent.name}.zip")
 
 
 @lru_cache(maxsize=4)

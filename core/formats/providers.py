@@ -2,27 +2,22 @@
 
 import re
 import warnings
-from array import array
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from touchline.core.domain.clip import Period, Player
 from touchline.core.domain.errors import InputError
-from touchline.core.domain.limits import MAX_FRAMES
-from touchline.core.domain.pitch import Pitch
-from touchline.core.domain.sport import Kind, Role, Sport
-from touchline.core.domain.tracks import Tracks
-from touchline.core.formats.text import first_lines
+from touchline.core.formats.kloppy_tracks import from_kloppy
+from touchline.core.formats.text import first_lines, read_text
 from touchline.core.formats.track_file import TrackFile
 
-BALL_TRACK = 0
 _SUFFIXES = (".csv", ".txt", ".xml", ".json", ".jsonl", ".dat")
 # For each provider, what the start of its data file holds, and what the start of the file that goes with it holds.
 _SIGNATURES = {
@@ -33,12 +28,10 @@ _SIGNATURES = {
     "Sportec": (r"<Positions\b", r"<MatchInformation\b"),
     "Tracab": (r'\A\d+:[^:\n]*;:[^:\n]*,(Alive|Dead)|"PlayerPositions"', r"fPitchXSizeMeters|PitchLongSide"),
 }
-_ROLES = {
-    "Goalkeeper": Role.GOALKEEPER,
-    "Defender": Role.DEFENDER,
-    "Midfielder": Role.MIDFIELDER,
-    "Attacker": Role.FORWARD,
-}
+_NULL_POINT = re.compile(r'"xyz":\s*(?:null|\[\s*(?:null[^\]]*)?\])')
+_NULL_BALL = re.compile(r'"ball":\s*(?:null|\{\s*\})')
+_EMPTY_CELL = re.compile(r"(?m),(?:nan)?(?=,|$)")
+_METRICA_HEADER_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -49,6 +42,9 @@ class ProviderFiles:
     """The match's metadata, or in Metrica's CSV the away team."""
     line_up: Path | None = None
     """Second Spectrum keeps names and roles in a JSON file beside its XML metadata."""
+
+    def paths(self) -> list[Path]:
+        return list(filter(None, [self.data, self.companion, self.line_up]))
 
 
 def find_provider_files(folder: Path, including: Path | None = None) -> Iterator[ProviderFiles]:
@@ -69,122 +65,73 @@ def find_provider_files(folder: Path, including: Path | None = None) -> Iterator
                 yield ProviderFiles(provider, data, companion, line_up)
 
 
-def read_provider(files: ProviderFiles, dataset: Any = None) -> TrackFile:
-    """`dataset` is what `load_dataset` gave, for a caller that has it already."""
-    file = from_kloppy(load_dataset(files) if dataset is None else dataset, files.data)
-    # kloppy's reader of Metrica's CSV turns y over, yet declares the axis as it was: the match would be mirrored.
-    return replace(file, tracks=file.tracks.with_columns(-pl.col("y"))) if files.provider == "Metrica" else file
+def read_provider(files: ProviderFiles) -> TrackFile:
+    return load_provider(files)[0]
 
 
-def load_dataset(files: ProviderFiles) -> Any:
-    """The match as kloppy's `TrackingDataset`, dead-ball frames included."""
-    from kloppy import metrica, secondspectrum, skillcorner, sportec, tracab
-
+def load_provider(files: ProviderFiles) -> tuple[TrackFile, Any]:
+    """The match's tracks, and kloppy's `TrackingDataset` of it, dead-ball frames included."""
     if files.companion is None:
         needed = "the away team's file" if files.provider == "Metrica" else "the match's metadata file"
         raise InputError(files.data, f"this is {files.provider} tracking data, which needs {needed} beside it.")
-    loaders = {
-        "Metrica": lambda data, away: metrica.load_tracking_csv(home_data=data, away_data=away),
-        "Metrica EPTS": lambda data, meta: metrica.load_tracking_epts(meta_data=meta, raw_data=data),
-        "Second Spectrum": lambda data, meta: secondspectrum.load(
-            meta_data=meta,
-            raw_data=data,
-            additional_meta_data=files.line_up and files.line_up.read_bytes(),
-            only_alive=False,
-        ),
-        "SkillCorner": lambda data, meta: skillcorner.load(meta_data=meta, raw_data=data),
-        "Sportec": lambda data, meta: sportec.load_tracking(meta_data=meta, raw_data=data, only_alive=False),
-        "Tracab": lambda data, meta: tracab.load(meta_data=meta, raw_data=data, only_alive=False),
-    }
-    # Open files, since kloppy would take some names for URLs or for the data itself.
-    with (
-        files.data.open("rb") as data,
-        files.companion.open("rb") as companion,
-        warnings.catch_warnings(action="ignore"),
-    ):
+    data, companion = (for_kloppy(path, files.provider) for path in (files.data, files.companion))
+    line_up = files.line_up and for_kloppy(files.line_up, files.provider)
+    with kloppy_errors(files.data, f"{files.provider} data with {files.companion.name}"):
+        dataset = _load(files.provider, BytesIO(data), BytesIO(companion), line_up)
+    dataset.records = [record for record in dataset.records if record.period]
+    read = {record.period.id for record in dataset.records}
+    for period in dataset.metadata.periods:
+        if period.id not in read and period.end_timestamp < period.start_timestamp:
+            cause = f"period {period.id} has a start but no end, so its frames cannot be read. Give its last frame."
+            raise InputError(files.companion, cause)
+    file = from_kloppy(dataset, files.data)
+    if files.provider == "Metrica":
+        # kloppy's reader of Metrica's CSV turns y over, yet declares the axis as it was: the match would be mirrored.
+        file = replace(file, tracks=file.tracks.with_columns(-pl.col("y")))
+    # Where a line is a frame's number and positions, only the metadata says which frames are of the match.
+    if data[:1].isdigit() and (outside := data.count(b"\n") + 1 - len(dataset.records)):
+        note = f"{files.data.name}: left out {outside:,} of its frames, outside the periods in {files.companion.name}."
+        file = replace(file, notes=(note,))
+    return file, dataset
+
+
+def for_kloppy(path: Path, provider: str) -> bytes:
+    """A file's text in the one spelling that kloppy reads, whatever its encoding and its word for "missing"."""
+    text = re.sub(r"\n\s*\n", "\n", re.sub(r"\A\s*<\?xml[^>]*>", "", read_text(path))).strip()
+    if provider == "Second Spectrum":
+        text = _NULL_BALL.sub('"ball":{"xyz":[]}', _NULL_POINT.sub('"xyz":[NaN,NaN,NaN]', text))
+    if provider == "Metrica":
+        *header, rows = text.split("\n", _METRICA_HEADER_LINES)
+        # kloppy decodes these as ASCII, and takes no names from them.
+        return "\n".join([*header, _EMPTY_CELL.sub(",NaN", rows)]).encode("ascii", "replace")
+    return text.encode()
+
+
+@contextmanager
+def kloppy_errors(path: Path, expected: str) -> Iterator[None]:
+    with warnings.catch_warnings(action="ignore"):
         try:
-            return loaders[files.provider](data, companion)
+            yield
         except Exception as error:  # kloppy lets its parsers' own errors through.
-            cause = f"it cannot be read as {files.provider} data with {files.companion.name} ({error!s:.200})."
-            raise InputError(files.data, cause) from error
+            raise InputError(path, f"it cannot be read as {expected} ({error!s:.200}).") from error
 
 
-def from_kloppy(dataset: Any, source: Path | str = "The tracking data") -> TrackFile:
-    """Periods follow each other without their breaks. The home team is team 0, and the ball is `BALL_TRACK`."""
-    if not dataset.records:
-        raise InputError(source, "it holds no frames.")
-    metadata = dataset.metadata
-    dimensions = metadata.pitch_dimensions
-    pitch = Pitch(sport=Sport.SOCCER, length=dimensions.pitch_length or 105, width=dimensions.pitch_width or 68)
-    frames = frame_numbers(dataset)
-    if frames.max() > MAX_FRAMES:
-        raise InputError(source, f"it spans more than {MAX_FRAMES:,} frames, which is the limit.")
-    table, players = _rows(dataset, frames)
-    roster = {track: _player(player) for player, track in players.items()}
-    teams = {track: int(player.team.ground.value != "home") for player, track in players.items()}
-    kinds = {track: Kind.GOALKEEPER.value for track, player in roster.items() if player.role is Role.GOALKEEPER}
-    downwards = 1 if metadata.coordinate_system.vertical_orientation.value == "top-to-bottom" else -1
-    table = table.filter(pl.col("x").is_finite(), pl.col("y").is_finite())
-    table = table.filter((pl.col("x") != 0) | (pl.col("y") != 0) | (pl.col("track") == BALL_TRACK)).with_columns(
-        x=_from_centre("x", dimensions.x_dim, pitch.length),
-        y=_from_centre("y", dimensions.y_dim, pitch.width) * downwards,
-        team=pl.col("track").replace_strict(teams, default=None, return_dtype=pl.Int8),
-        kind=pl.col("track").replace_strict(kinds | {BALL_TRACK: Kind.BALL.value}, default=Kind.PLAYER.value),
-    )
-    tracks = Tracks.of(table.unique(["frame", "track"], maintain_order=True))
-    home, away = (str(team.name) for team in metadata.teams)
-    periods = _periods(dataset, frames, tracks)
-    return TrackFile(tracks, 0, False, roster, float(metadata.frame_rate), pitch, periods, (home, away))
+def _load(provider: str, data: BytesIO, companion: BytesIO, line_up: bytes | None) -> Any:
+    """From streams, since kloppy would take some names for URLs or for the data itself."""
+    from kloppy import metrica, secondspectrum, skillcorner, sportec, tracab
 
-
-def frame_numbers(dataset: Any) -> np.ndarray:
-    """Our frame for each of kloppy's records. Gaps inside a period stay gaps."""
-    periods = np.array([record.period.id for record in dataset.records])
-    seconds = np.array([record.timestamp.total_seconds() for record in dataset.records])
-    frames, start = np.zeros(len(periods), int), 0
-    for period in np.unique(periods):
-        own = periods == period
-        frames[own] = start + np.rint((seconds[own] - seconds[own].min()) * dataset.metadata.frame_rate)
-        start = frames[own].max() + 1
-    return frames
+    if provider == "Metrica":
+        return metrica.load_tracking_csv(home_data=data, away_data=companion)
+    loaders: dict[str, Any] = {
+        "Metrica EPTS": metrica.load_tracking_epts,
+        "Second Spectrum": partial(secondspectrum.load, additional_meta_data=line_up, only_alive=False),
+        "SkillCorner": skillcorner.load,
+        "Sportec": partial(sportec.load_tracking, only_alive=False),
+        "Tracab": partial(tracab.load, only_alive=False),
+    }
+    return loaders[provider](meta_data=companion, raw_data=data)
 
 
 def _likeness(data: Path, companion: Path) -> tuple[int, float, bool]:
     own, other = (set(re.findall(r"[a-z]*\d[a-z\d]*", file.stem.lower())) for file in (data, companion))
     return len(own & other), SequenceMatcher(None, data.stem, companion.stem).ratio(), companion.suffix == ".xml"
-
-
-def _rows(dataset: Any, frames: np.ndarray) -> tuple[pl.DataFrame, dict[Any, int]]:
-    players: dict[Any, int] = {}
-    cells = array("d")
-    for frame, record in zip(frames.tolist(), dataset.records, strict=True):
-        if (ball := record.ball_coordinates) is not None and ball.x is not None:
-            height = getattr(ball, "z", None)
-            cells.extend((frame, BALL_TRACK, ball.x, ball.y, np.nan if height is None else height))
-        for player, data in record.players_data.items():
-            if player.team is not None and (point := data.coordinates) is not None and point.x is not None:
-                cells.extend((frame, players.setdefault(player, len(players) + 1), point.x, point.y, np.nan))
-    table = pl.DataFrame(np.array(cells).reshape(-1, 5), schema=("frame", "track", "x", "y", "z"), orient="row")
-    return table.cast({"frame": pl.Int32, "track": pl.Int32}), players
-
-
-def _from_centre(axis: str, extent: Any, metres: float) -> pl.Expr:
-    return ((pl.col(axis) - extent.min) / (extent.max - extent.min) - 0.5) * metres
-
-
-def _player(player: Any) -> Player:
-    position = player.starting_position
-    while position is not None and position.name not in _ROLES:
-        position = position.parent
-    name = player.name or " ".join(filter(None, (player.first_name, player.last_name)))
-    number = int(player.jersey_no) if str(player.jersey_no).isdecimal() else None
-    return Player(name=name, number=number, role=_ROLES[position.name] if position else None)
-
-
-def _periods(dataset: Any, frames: np.ndarray, tracks: Tracks) -> tuple[Period, ...]:
-    ids = np.array([record.period.id for record in dataset.records])
-    periods = []
-    for period in np.unique(ids):
-        start, stop = int(frames[ids == period].min()), int(frames[ids == period].max()) + 1
-        periods.append(Period.seen_in(tracks, f"Period {period}", start, stop))
-    return tuple(periods)

@@ -17,6 +17,8 @@ class ResultSet:
     """By sequence: its ground truth, and its prediction if there is one."""
     unlabelled: list[str]
     """Sequences that have a prediction and no ground truth."""
+    unasked: list[str]
+    """The other labelled sequences, where the prediction is a single file."""
 
     @property
     def missing(self) -> list[str]:
@@ -28,7 +30,7 @@ def pair_results(truth: Path, prediction: Path) -> ResultSet:
     labels, results = _files(truth, "gt"), _files(prediction, "det")
     if prediction.is_file() and len(labels) == 1:
         [(name, path)] = labels.items()
-        return ResultSet({sequence_name(prediction) if name.lower() == "gt" else name: (path, prediction)}, [])
+        return ResultSet({sequence_name(prediction) if name.lower() == "gt" else name: (path, prediction)}, [], [])
     by_key = {name.casefold(): path for name, path in results.items()}
     pairs = {name: (path, by_key.pop(name.casefold(), None)) for name, path in labels.items()}
     paired = {name: pair for name, pair in pairs.items() if pair[1]}
@@ -39,7 +41,9 @@ def pair_results(truth: Path, prediction: Path) -> ResultSet:
             f"but found {listed(list(results))}.",
         )
     unlabelled = [name for name in results if name.casefold() in by_key] if truth.is_dir() else []
-    return ResultSet(paired if prediction.is_file() else pairs, unlabelled)
+    if prediction.is_file():
+        return ResultSet(paired, unlabelled, [name for name in pairs if name not in paired])
+    return ResultSet(pairs, unlabelled, [])
 
 
 def listed(names: list[str], most: int = 12) -> str:

@@ -25,11 +25,12 @@ def read_sequence_info(path: Path) -> SequenceInfo:
     entries = _sequence_section(path)
 
     def number(key: str) -> float | None:
-        if not entries.get(key):
+        value = entries.get(key, "").partition(";")[0].strip("\"' \t")  # A comment may follow.
+        if not value:
             return None
-        if not re.fullmatch(r"[0-9]{1,9}([.,][0-9]*)?", entries[key]):
-            raise InputError(path, f"{key} should be a number, but is {entries[key][:40]!r}.")
-        return float(entries[key].replace(",", ".")) or None
+        if not re.fullmatch(r"[0-9]{1,9}([.,][0-9]*)?", value):
+            raise InputError(path, f"{key} should be a number, but is {value[:40]!r}.")
+        return float(value.replace(",", ".")) or None
 
     length, width, height = number("seqlength"), number("imwidth"), number("imheight")
     size = (int(width), int(height)) if width and height else None
@@ -57,8 +58,8 @@ def with_game_info(labels: TrackFile, path: Path) -> TrackFile:
 
 
 def _sequence_section(path: Path) -> dict[str, str]:
-    """Keys come back in lower case."""
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    """Keys come back in lower case, and values without their quotation marks."""
+    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
         parser.read_file(line.strip() for line in read_text(path).split("\n"))
     except configparser.Error as error:
@@ -66,5 +67,5 @@ def _sequence_section(path: Path) -> dict[str, str]:
         raise InputError(path, "expected a [Sequence] heading, then lines of name=value.", line) from error
     for section in parser.sections():
         if section.strip().lower() == "sequence":
-            return dict(parser[section])
+            return {key: value.strip("\"'").strip() for key, value in parser[section].items()}
     raise InputError(path, "there is no [Sequence] section.")

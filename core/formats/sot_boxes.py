@@ -1,6 +1,7 @@
 """The text files of single-object benchmarks: a box a line, and a flag a frame."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,18 +9,16 @@ import numpy as np
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.limits import MAX_FRAMES
 from touchline.core.formats.atomic import atomic_path
-from touchline.core.formats.delimited import Numbers, column_key, read_numbers
+from touchline.core.formats.box_columns import named_boxes
+from touchline.core.formats.delimited import Numbers, read_numbers
 from touchline.core.formats.text import read_text
 
 _LARGEST = 1e9
-_COLUMNS = (("x", "x1", "left", "xmin"), ("y", "y1", "top", "ymin"), ("w", "width"), ("h", "height"))
 
 
 def read_boxes(path: Path) -> Numbers:
     """Rows of x, y, width and height. A row's place is its frame, so nothing may be left out silently."""
-    text = read_text(path)
-    if text.count("\n") > MAX_FRAMES:
-        raise InputError(path, f"it has more than {MAX_FRAMES:,} rows, which is the limit.")
+    text = read_text(path, most_rows=MAX_FRAMES)
     if nan := re.search(r'(?im)^[ \t"]*[-+]?nan\b', text):
         raise InputError(
             path, "NaN is not a box. Write 0,0,0,0 where there is none.", text.count("\n", 0, nan.end()) + 1
@@ -29,12 +28,8 @@ def read_boxes(path: Path) -> Numbers:
         raise InputError(path, "the file holds no boxes.")
     if (width := table.values.shape[1]) != 4:
         raise InputError(path, f"expected x, y, width and height, but found {width} columns.", int(table.lines[0]))
-    names = [column_key(cell) for cell in table.header[-1] if cell] if table.header else []
-    if len(names) == 4 and any(
-        name in sum(_COLUMNS, ("x2", "xmax", "right")) and name not in own
-        for name, own in zip(names, _COLUMNS, strict=True)
-    ):
-        raise InputError(path, f"the columns must be x, y, width and height, but the header says {', '.join(names)}.")
+    if table.header and (boxes := named_boxes(table.header[-1], table.values)) is not None:
+        table = replace(table, values=boxes)
     table.refuse(~(np.abs(table.values) < _LARGEST).all(axis=1), "expected four finite numbers: x, y, width, height.")
     return table
 

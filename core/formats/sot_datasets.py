@@ -25,6 +25,8 @@ class SotSequence:
     name: str
     target: Target
     frames: Path | None
+    files: tuple[Path, ...]
+    """Its annotation and its flags."""
     start: int = 0
     """The frame in `frames` that the first box belongs to."""
 
@@ -92,12 +94,14 @@ def _avist_sequence(file: Path, permit: Permit) -> SotSequence:
     root, name = file.parent.parent, file.stem
     flags = [root / kind / f"{name}_{kind}.txt" if (root / kind).is_dir() else None for kind in _FLAGS]
     frames = root / "sequences" / name
-    return SotSequence(name, _target(file, flags, "avist", permit), _frames(frames / "img") or _frames(frames))
+    target = _target(file, flags, "avist", permit)
+    return SotSequence(name, target, _frames(frames / "img") or _frames(frames), (file, *filter(None, flags)))
 
 
 def _lasot_sequence(file: Path, permit: Permit) -> SotSequence:
     flags = [path if (path := file.with_name(f"{kind}.txt")).exists() else None for kind in _FLAGS]
-    return SotSequence(file.parent.name, _target(file, flags, "lasot", permit), _frames(file.parent / "img"))
+    target = _target(file, flags, "lasot", permit)
+    return SotSequence(file.parent.name, target, _frames(file.parent / "img"), (file, *filter(None, flags)))
 
 
 def _otb_sequence(file: Path, permit: Permit) -> SotSequence:
@@ -106,7 +110,8 @@ def _otb_sequence(file: Path, permit: Permit) -> SotSequence:
     whole, skipped = _OTB_LATE_STARTS.get(name, (0, 0))
     if len(target) == whole:
         target = Target(target.boxes[skipped:], target.occluded[skipped:], target.out_of_view[skipped:])
-    return SotSequence(name, target, frames, skipped if whole and frames and len(image_files(frames)) == whole else 0)
+    start = skipped if whole and frames and len(image_files(frames)) == whole else 0
+    return SotSequence(name, target, frames, (file,), start)
 
 
 def _target(file: Path, flag_files: list[Path | None], rules: Rules, permit: Permit) -> Target:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 import streamlit as st
@@ -13,8 +12,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from touchline.core.domain.errors import InputError
 from touchline.core.formats.tables import csv_text
 from touchline.core.workspace.allowed import allowed_folders, allowed_path
-from touchline.core.workspace.library import upload_name
-from touchline.dashboard.widgets.page import plain
+from touchline.core.workspace.storage import scratch_folder
+from touchline.core.workspace.uploads import upload_name
+from touchline.dashboard.widgets.page import plain, workspace
 
 
 def path_field(label: str, key: str, help: str | None = None) -> Path | None:
@@ -46,7 +46,7 @@ def opened(file: UploadedFile | Path) -> Iterator[Path]:
     if isinstance(file, Path):
         yield file
         return
-    with TemporaryDirectory() as folder:
+    with scratch_folder(workspace()) as folder:
         path = Path(folder) / upload_name(file.name)
         path.write_bytes(file.getbuffer())
         try:

@@ -58,8 +58,8 @@ def recognize(
         if sources.is_dataset(source):
             windows = sources.open_dataset(source, split)
         else:
-            play, listed = sources.open_play(source, events, fps)
-            moments = listed if events and listed is not None else propose(play, device, portion(progress, 0, 0.9))
+            play, listed = sources.open_play(source, events, fps, note, beside=False)
+            moments = propose(play, device, portion(progress, 0, 0.9)) if listed is None else listed
             windows = sources.cut_set(source.name, play, moments, sources.footage(video))
             progress = portion(progress, 0.9, 1)
         answers = predict(Recognizer.load(model_path(model), device), windows, progress)
@@ -91,9 +91,10 @@ def windows(
     from touchline.core.activity import sources
     from touchline.core.activity.datasets import simulated_sets, write_dataset
     from touchline.core.activity.sets import WindowSet
-    from touchline.core.cli.output import progress_bar
+    from touchline.core.cli.output import note, progress_bar
     from touchline.core.domain.errors import TouchlineError
     from touchline.core.domain.progress import Progress
+    from touchline.core.workspace.inputs import check_output
 
     if len(matches) > 1 and (events or video):
         raise TouchlineError(
@@ -103,18 +104,18 @@ def windows(
     def cut(progress: Progress) -> Iterator[WindowSet]:
         for number, path in enumerate(matches):
             progress(number / len(matches), path.name)
-            play, listed = sources.labelled_play(path, events, fps)
+            play, listed = sources.labelled_play(path, events, fps, note)
             if align:
                 from touchline.core.activity.predicting import aligned
 
                 listed = aligned(listed, play, align)
             yield sources.cut_set(path.resolve().name, play, listed, sources.footage(video))
 
+    inputs = [events, video, *(file for path in matches for file in sources.input_files(path))]
     with progress_bar("Cutting windows") as progress:
-        if matches == [Path(SIMULATED)]:
-            written = write_dataset(out, split, simulated_sets(split, count, per_action, film, progress=progress))
-        else:
-            written = write_dataset(out, split, cut(progress))
+        simulated = matches == [Path(SIMULATED)]
+        sets = simulated_sets(split, count, per_action, film, progress=progress) if simulated else cut(progress)
+        written = write_dataset(out, split, sets, lambda clip: check_output(clip, *inputs))
     print(f"Wrote {written:,} windows to {out}.")
 
 
@@ -135,14 +136,15 @@ def score_activity(
     from touchline.core.formats.activity_labels import read_answers
     from touchline.core.formats.gar import annotation_files
 
-    truth = read_answers(next(iter(annotation_files(labels).values()), [labels])[0])
+    notes: list[str] = []
+    truth = read_answers(next(iter(annotation_files(labels).values()), [labels])[0], notes.append)
     answers = read_answers(predictions)
     try:
         verdict = judge(truth.table.select("id", "label"), definitions or truth.definitions, answers)
     except TouchlineError as error:
         raise InputError(labels, str(error)) from error
     scores = verdict.scores
-    notes = [
+    notes += [
         *verdict.notes,
         *filter(None, [absence_note(scores), SIMULATED_NOTE * (truth.simulated or answers.simulated)]),
     ]
@@ -188,16 +190,16 @@ def train_activity(
     """Train a model of positions or of pixels, with class-balanced sampling."""
     from touchline.core.activity.sources import training_sets
     from touchline.core.activity.training import Course, train_on_sets, train_on_simulated
-    from touchline.core.cli.output import print_json, progress_bar
+    from touchline.core.cli.output import note, print_json, progress_bar
 
-    _check_out(out, data, events, video)
+    _check_out(out, data, events, video, Path(backbone))
     out.parent.mkdir(parents=True, exist_ok=True)
     course = Course(model, backbone, fine_tune, draws, seed, device)
     with progress_bar("Training") as progress:
         if data == Path(SIMULATED):
             trained = train_on_simulated(course, matches, progress)
         else:
-            trained = train_on_sets(course, *training_sets(data, events, video, fps), progress)
+            trained = train_on_sets(course, *training_sets(data, events, video, fps, note), progress)
     trained.save(out)
     if json:
         print_json({"out": str(out)} | trained.card.model_dump())
@@ -207,13 +209,8 @@ def train_activity(
 
 
 def _check_out(out: Path, source: Path, *others: Path | None) -> None:
-    """A source that is a folder stands for its annotations, or for its provider's files."""
-    from touchline.core.formats.atomic import check_output
-    from touchline.core.formats.gar import annotation_files
-    from touchline.core.formats.providers import find_provider_files
+    from touchline.core.activity.sources import input_files
+    from touchline.core.workspace.inputs import check_output
 
-    inputs = [source, *others, *(file for files in annotation_files(source).values() for file in files)]
-    if out.exists() and source.exists():
-        for files in find_provider_files(source if source.is_dir() else source.parent):
-            inputs += [files.data, files.companion, files.line_up]
-    check_output(out, *inputs)
+    # Listing a dataset's files means reading its annotations, and only a file that is there can be one of them.
+    check_output(out, *others, *(input_files(source) if out.exists() else []))

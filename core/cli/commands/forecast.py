@@ -14,7 +14,7 @@ _MODELS = "constant-velocity, lstm, team, or a file from `touchline train foreca
 _MAX_FORECASTS = 5_000
 
 SportOption = Annotated[Sport | None, typer.Option(help="By default what the files say, else soccer.")]
-FpsOption = Annotated[float | None, typer.Option(min=1, max=240, help="The frame rate, if not the files' own or 30.")]
+FpsOption = Annotated[float | None, typer.Option(min=1, max=240, help="For tracks that state no frame rate.")]
 
 
 class Architecture(StrEnum):
@@ -49,7 +49,8 @@ def forecast(
     from touchline.core.forecasting.sources import find_sources, read_sources
     from touchline.core.forecasting.table import forecast_table
     from touchline.core.forecasting.windows import OBSERVED
-    from touchline.core.formats.atomic import atomic_path, check_output
+    from touchline.core.formats.atomic import atomic_path
+    from touchline.core.workspace.inputs import check_output
 
     if out.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(out, "the output must be a .csv or a .parquet file.")
@@ -57,8 +58,8 @@ def forecast(
         raise TouchlineError("Give --frame or --every, not both.")
     if len(found := find_sources(tracks)) > 1:
         raise InputError(tracks, f"it holds {len(found)} clips. Name one of them.")
-    check_output(out, *found[0].files())
-    source = next(read_sources(found, sport, fps, joined=True))
+    check_output(out, Path(model), *found[0].files())
+    source = next(read_sources(found, sport, fps, joined=True, remark=note))
     play, base = source.play, source.first_frame
     if not len(play.frames):
         raise InputError(tracks, "it holds no observed positions of players.")
@@ -102,7 +103,7 @@ def score_forecast(
     json: JsonOption = False,
 ) -> None:
     """Score forecasters in metres: a window every 12 frames, 96 observed and 144 predicted."""
-    from touchline.core.cli.output import print_json, print_scores, progress_bar
+    from touchline.core.cli.output import note, print_json, print_scores, progress_bar
     from touchline.core.detection.devices import choose_device
     from touchline.core.forecasting.benchmark import score_files
     from touchline.core.forecasting.forecaster import MODELS
@@ -110,6 +111,8 @@ def score_forecast(
 
     with progress_bar("Scoring") as progress:
         result = score_files(trajectories, model or MODELS, sport, fps, throughout, choose_device(device), progress)
+    for line in result["notes"]:
+        note(line)
     if json:
         print_json(result)
         return
@@ -136,13 +139,14 @@ def train_forecaster(
     from touchline.core.cli.output import note, print_scores, progress_bar
     from touchline.core.detection.devices import choose_device
     from touchline.core.domain.errors import InputError
-    from touchline.core.forecasting.sources import training_plays
-    from touchline.core.formats.atomic import atomic_path, check_output
+    from touchline.core.forecasting.sources import find_sources, training_plays
+    from touchline.core.formats.atomic import atomic_path
+    from touchline.core.workspace.inputs import check_output
 
     if out.suffix != ".safetensors":
         raise InputError(out, "the model must be a .safetensors file.")
-    check_output(out)
-    plays = training_plays(data, skip or [], sport, fps)
+    check_output(out, *(file for sequence in find_sources(data) for file in sequence.files()))
+    plays = training_plays(data, skip or [], sport, fps, note)
 
     from touchline.core.forecasting import training
 

@@ -10,10 +10,11 @@ import polars as pl
 from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.tracks import Tracks
+from touchline.core.formats.motchallenge import COUNTS_FROM_ZERO
 from touchline.core.formats.result_sets import ResultSet, listed, pair_results
 from touchline.core.formats.sequence_info import read_sequence_info
 from touchline.core.formats.track_file import TrackFile
-from touchline.core.formats.track_files import read_tracks, read_truth, with_ball
+from touchline.core.formats.track_files import ball_note, read_tracks, read_truth, with_ball
 from touchline.core.metrics.mot.advice import overlap
 from touchline.core.metrics.mot.match import GROUND_TRUTH, keeping
 from touchline.core.metrics.mot.pairs import Matching
@@ -100,7 +101,7 @@ def score_files(
         }
         referees += evaluation.referees_left_out
         suggests_centre |= centre is not None
-    return SetScores(sequences, classes, referees, results.missing, notes.lines(), suggests_centre)
+    return SetScores(sequences, classes, referees, results.missing + results.unasked, notes.lines(), suggests_centre)
 
 
 def aligned(results: ResultSet, folder: Path, reading: Reading, notes: Notes, progress: Progress) -> Iterator[Aligned]:
@@ -113,6 +114,8 @@ def aligned(results: ResultSet, folder: Path, reading: Reading, notes: Notes, pr
         )
     for name in results.unlabelled:
         notes.add(name, "There is no ground truth of this name, so the prediction is not scored.")
+    for name in results.unasked:
+        notes.add(name, f"Only {folder.name} was given as a prediction, so this sequence is left out.")
     for place, (name, (truth_path, path)) in enumerate(results.pairs.items()):
         progress(place / len(results.pairs), name)
         if path is None:
@@ -122,6 +125,11 @@ def aligned(results: ResultSet, folder: Path, reading: Reading, notes: Notes, pr
                 continue
         truth = _truth(truth_path, reading)
         prediction = _with_boxes(read_tracks(path), path) if path else TrackFile(Tracks.empty())
+        # How frames are counted is said below, and only where the two differ.
+        about_files = dict.fromkeys(note for note in (*truth.notes, *prediction.notes) if note != COUNTS_FROM_ZERO)
+        notes.add(name, *about_files, ball_note(truth.tracks))
+        if path and not len(prediction.tracks):
+            notes.add(name, "The prediction is empty, so every true box counts as missed.")
         offset = first_frame_offset(truth, prediction) if reading.offset is None else reading.offset
         if offset and reading.offset is None and len(prediction.tracks):
             notes.add(

@@ -146,7 +146,6 @@ def test_otb_sequences_with_two_targets_or_a_late_start(tmp_path):
         ("1,1,5,5\n,,,\n1,1,5,5\n", "line 2: this row is empty"),
         ("1,1,5,5\n1,1,5\n1,1,5,5\n", "line 2: expected four"),
         ("0,1,1,5,5\n1,1,1,5,5\n", "found 5 columns"),
-        ("x1,y1,x2,y2\n1,1,5,5\n", "the header says"),
         ("", "no boxes"),
     ],
 )

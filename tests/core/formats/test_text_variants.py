@@ -123,7 +123,8 @@ def test_records_may_start_in_the_second_column(tmp_path):
 
 def test_text_cannot_become_a_formula():
     assert (
-        csv_text(pl.DataFrame({"name": ["=1+1", "@a", "Ann"], "x": [-1, 2, 3]})) == "name,x\n'=1+1,-1\n'@a,2\nAnn,3\n"
+        csv_text(pl.DataFrame({"name": ["=1+1", "@a", "Ann"], "x": [-1, 2, 3]}))
+        == "\ufeffname,x\n'=1+1,-1\n'@a,2\nAnn,3\n"
     )
 
 
