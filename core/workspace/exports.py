@@ -178,8 +178,9 @@ def _bookmarks(workspace: Workspace, clip: Clip, start: int, stop: int) -> list[
 
 def _instances(workspace: Workspace, clip: Clip, start: int, stop: int) -> list[Instance]:
     times = frame_times(workspace, clip)
+    end = float(times[-1]) + 1 / clip.fps
     return [
-        Instance(max(0.0, at - BOOKMARK_SECONDS), min(clip.seconds, at + BOOKMARK_SECONDS), mark.label, mark.note)
+        Instance(max(0.0, at - BOOKMARK_SECONDS), min(end, at + BOOKMARK_SECONDS), mark.label, mark.note)
         for mark in _bookmarks(workspace, clip, start, stop)
         for at in [float(times[mark.frame])]
     ]

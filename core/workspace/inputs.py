@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from touchline.core.domain.clip import Origin, Run
 from touchline.core.domain.errors import InputError
 from touchline.core.workspace.store import Workspace
 
@@ -47,16 +48,21 @@ def _uses(workspace: Workspace, path: Path) -> Iterator[str]:
     clips, runs = {clip.id: clip for clip in workspace.clips()}, workspace.runs()
     titles = {clip.id: clip.title for clip in clips.values()} | {run.id: clips[run.clip].title for run in runs}
     yield from (clip.title for clip in clips.values() if clip.source and _is_or_holds(clip.source, path))
-    recorded = workspace.documents.revisions(_INPUTS)
-    for owner in recorded:
-        stamps = workspace.documents.get(owner, _INPUTS, _Inputs).stamps
+    owners = workspace.documents.revisions(_INPUTS)
+    recorded = {owner: workspace.documents.get(owner, _INPUTS, _Inputs).stamps for owner in owners}
+    for owner, stamps in recorded.items():
         if _stamp(path) in stamps.values() or any(_is_or_holds(given, path) for given in stamps):
             yield titles.get(owner, "the workspace")
-    # Where only a file's name was kept, every file of that name is spared.
-    names = {path.name, path.resolve().name}
     for run in runs:
-        if run.provenance.get("file") in names and not {run.id, run.clip} & recorded.keys():
+        known = {given.name for owner in (run.id, run.clip) for given in recorded.get(owner, {})}
+        if run.provenance.get("file") not in known and _may_be_source(path, run):
             yield titles[run.id]
+
+
+def _may_be_source(path: Path, run: Run) -> bool:
+    """For a run that kept only its file's name. Labels are corrected in place, so theirs may be the newer."""
+    named = run.provenance.get("file") in (path.name, path.resolve().name)
+    return named and (run.origin is Origin.TRUTH or path.stat().st_mtime <= run.created.timestamp())
 
 
 def _is_or_holds(given: Path, path: Path) -> bool:

@@ -11,7 +11,7 @@ from touchline.dashboard.widgets.address import bound_choice, distinct, link_is_
 
 __all__ = ["bound_choice", "distinct"]
 
-_DEPENDENTS = {"clip": ("run", "frame", "track", "range"), "run": ("track",)}
+_DEPENDENTS = {"clip": ("run", "frame", "track", "range", "from-frame", "action-frame"), "run": ("track",)}
 _NONE = "none"
 _FILTERS = {"Sport": "sport", "View": "view", "Dataset": "dataset", "Split": "split"}
 
