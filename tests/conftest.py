@@ -89,11 +89,15 @@ def page(browser):
 
 
 @pytest.fixture
-def open_page(workspace):
+def open_page(workspace, monkeypatch):
     """Run a page without a browser: `open_page("match", clip=clip.id)` gives Streamlit's `AppTest`."""
+    from streamlit.runtime.pages_manager import PagesManager
     from streamlit.testing.v1 import AppTest
 
     from touchline.dashboard import app, context
+
+    # Or AppTest would run the pages without the app round them.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
 
     def run(name, **query):
         context.workspace.cache_clear()
@@ -104,3 +108,14 @@ def open_page(workspace):
         return test.run()
 
     return run
+
+
+@pytest.fixture
+def two_listed_gpus(tmp_path, monkeypatch):
+    """A driver's tool that lists GPUs which are not there."""
+    tool = tmp_path / "tools" / "nvidia-smi"
+    tool.parent.mkdir()
+    tool.write_text("#!/bin/sh\necho 98\necho 99\n")
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tool.parent), prepend=os.pathsep)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)

@@ -29,7 +29,7 @@ REFUSED = 3
 """The converter's exit code for a file that is no usable model."""
 _MAX_SHAPES = 40
 """A compiled model keeps about 8 MB a lane for each shape of sheet that it has met, so it is then made afresh."""
-_GRAPH_VERSION = 2
+_GRAPH_VERSION = 3
 """Part of the cache's key: raise it when `Graph` changes."""
 
 

@@ -1,11 +1,18 @@
 """What this machine has to compute with. Imports no framework, so the server may ask."""
 
+import logging
 import os
 import re
 import shutil
 import subprocess
 
+from touchline.core.detection.gpu_errors import FULL, describe
 from touchline.core.domain.errors import TouchlineError
+
+device_log = logging.getLogger(__name__)
+"""A warning says why work is slower than the machine allows. A lesser message says that it no longer is."""
+_problems: dict[str, str] = {}
+"""By GPU that has been checked, why it cannot be used; empty for a sound one."""
 
 
 def visible_gpus() -> list[str]:
@@ -21,19 +28,50 @@ def visible_gpus() -> list[str]:
 
 
 def choose_device(wanted: str | None = None) -> str:
-    """`cpu` or `cuda:N`: the one wanted if it is there, and by default CUDA where present."""
-    if wanted and not re.fullmatch(r"cpu|cuda(:\d+)?", wanted):
-        raise TouchlineError(f"There is no device called {wanted}. Choose cpu, cuda or cuda:N.")
-    if wanted == "cpu" or (wanted is None and not visible_gpus()):
+    """`cpu` or `cuda:N`: the one wanted if it works. By default a GPU that works, or else the CPU with the reason."""
+    gpu = _gpu_index(wanted or "cuda")
+    gpus_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    if gpu is None or (not wanted and (gpus_hidden or not shutil.which("nvidia-smi"))):
         return "cpu"
-    import torch
+    device = f"cuda:{gpu}"
+    earlier = _problems.get(device)
+    if earlier in (None, FULL):  # another program may have ended since
+        _problems[device] = _problem(device)
+    problem = _problems[device]
+    if problem and wanted:
+        raise TouchlineError(f"{wanted} cannot be used. {problem} Choose another --device, such as cpu.")
+    if problem and problem != earlier:
+        device_log.warning("The GPU cannot be used, so the work runs on the CPU, which is slower. %s", problem)
+    elif earlier and not problem:
+        device_log.info("The GPU is in use again.")
+    return "cpu" if problem else device
 
-    index = int((wanted or "").partition(":")[2] or 0)
-    if index < torch.cuda.device_count():
-        return f"cuda:{index}"
-    if wanted:
-        raise TouchlineError(f"PyTorch sees {torch.cuda.device_count()} GPUs here, so {wanted} cannot be used.")
-    return "cpu"
+
+def keep_to_device(wanted: str) -> None:
+    """Hide the other GPUs from this process and from those that it starts. `cuda` keeps them all."""
+    gpu = _gpu_index(wanted)
+    if gpu is None:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    elif gpu >= len(gpus := visible_gpus()):
+        raise TouchlineError(f"{wanted} cannot be used: the number of GPUs here is {len(gpus)}.")
+    elif wanted != "cuda":
+        os.environ["CUDA_VISIBLE_DEVICES"] = gpus[gpu]
+
+
+def _gpu_index(device: str) -> int | None:
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
+        raise TouchlineError(f"There is no device called {device}. Choose cpu, cuda or cuda:N.")
+    return None if device == "cpu" else int(device.partition(":")[2] or 0)
+
+
+def _problem(device: str) -> str:
+    try:
+        from touchline.core.detection.gpu_check import check_gpu
+
+        check_gpu(device)
+    except Exception as error:  # a broken build, an old driver and a missing kernel are unrelated types
+        return describe(error)
+    return ""
 
 
 def has_bfloat16(device: str) -> bool:

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from touchline.core.detection.gpu_errors import is_fault
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.tracking.base import Observations
 from touchline.core.tracking.observe import Meter, Span, Survey, chunk_path, observe_span
@@ -99,6 +100,10 @@ def _observe(survey: Survey, span: Span, folder: Path | None) -> Observations:
     reader = Reader(survey.video)
     try:
         chunk = observe_span(survey, survey.detector(), reader, span, Meter())
+    except RuntimeError as error:
+        if is_fault(error):
+            os._exit(1)  # only a new process can use the GPU again, and Ray gives the chunk to one
+        raise
     finally:
         reader.close()
     if folder:
