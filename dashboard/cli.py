@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from touchline.core.cli.app import app, run
+from touchline.core.cli.app import DeviceOption, app, run
 
 
 @app.command()
@@ -37,13 +37,33 @@ def serve(
     ] = None,
     demo: Annotated[bool, typer.Option(help="Fill an empty workspace with simulated matches.")] = True,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run tracking on this Ray cluster.")] = None,
+    device: DeviceOption = None,
+    cache_limit: Annotated[
+        float | None,
+        typer.Option(
+            envvar="TOUCHLINE_CACHE_LIMIT",
+            metavar="GB",
+            min=0,
+            help="The most that the caches may hold. The workspace remembers it.",
+            show_default="20",
+        ),
+    ] = None,
 ) -> None:
     """Start the dashboard."""
     from touchline.dashboard import patient_polars  # noqa: F401, I001
+    from touchline.core.detection.devices import keep_to_device
+    from touchline.core.domain.errors import TouchlineError
     from touchline.core.workspace.allowed import allow_folders
+    from touchline.core.workspace.caches import set_cache_limit
     from touchline.dashboard import server, sign_in
     from touchline.dashboard.context import workspace
 
+    if device and ray:
+        raise TouchlineError("--device is for this machine, but with --ray the cluster's devices do the work.")
+    if device:
+        keep_to_device(device)
+    if cache_limit is not None:
+        set_cache_limit(workspace(), cache_limit)
     sign_in.close_to_others(workspace().root)
     access = server.access_rules(host, token or sign_in.stored_token(workspace().root), host_name or [])
     allow_folders(allow or ([Path.cwd()] if access.loopback_only else []))

@@ -9,6 +9,7 @@ from starlette.routing import Route
 
 from touchline.core.domain.clip import Clip
 from touchline.core.domain.errors import NotFoundError
+from touchline.core.workspace.caches import mark_used
 from touchline.core.workspace.exports import video_folder
 from touchline.core.workspace.store import Workspace
 
@@ -24,6 +25,7 @@ def export_route(workspace: Workspace) -> Route:
         except NotFoundError as error:
             return PlainTextResponse(str(error), 404)
         if path := next((path for path in made if path.name == request.path_params["name"]), None):
+            mark_used(path)
             return FileResponse(path, filename=request.query_params.get("save_as"))
         return PlainTextResponse("That video is no longer in the workspace. Export it again.", 404)
 

@@ -15,6 +15,7 @@ from touchline.core.domain.errors import NotFoundError
 from touchline.core.domain.limits import MAX_FRAME_SIDE, MAX_FRAMES
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.video.stills import crop_jpeg, region_jpeg
+from touchline.core.workspace.caches import mark_used
 from touchline.core.workspace.failures import explain
 from touchline.core.workspace.footage import thumbnail
 from touchline.core.workspace.playback import Playback, clip_playback, prepare_if_short
@@ -105,6 +106,7 @@ def _thumbnail(workspace: Workspace, asked: _Named) -> Response:
 def _segment(workspace: Workspace, asked: _Part) -> Response:
     """The rest is queued only once this has been sent, so that it does not hold up the first look."""
     path = _playback(workspace, asked.name).segment(asked.index)
+    mark_used(path)
     rest = (
         None if asked.name in SUBSTITUTES else BackgroundTask(prepare_if_short, workspace, workspace.clip(asked.name))
     )

@@ -15,12 +15,14 @@ from starlette.middleware import Middleware
 
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.limits import MAX_UPLOAD_MB
+from touchline.core.workspace.allowed import reading_only_allowed
 from touchline.core.workspace.demo import start_demo
 from touchline.core.workspace.supervisor import start_workers
 from touchline.dashboard.app import show_app
 from touchline.dashboard.context import workspace
 from touchline.dashboard.export_route import export_route
 from touchline.dashboard.guard import Access, Guard, is_loopback
+from touchline.dashboard.open_pages import keep_open_caches, noting_address
 from touchline.dashboard.routes import routes
 from touchline.dashboard.sign_in import opening_page
 from touchline.dashboard.warm_up import warm_up
@@ -65,16 +67,24 @@ def serve(host: str, port: int, access: Access, demo: bool, ray_address: str | N
     if demo:
         start_demo(workspace())
     start_workers(workspace(), ray_address)
+    keep_open_caches(workspace())
     warm_up()
     app = st.App(
-        show_app,
+        _show_page,
         routes=[*routes(workspace()), export_route(workspace())],
         middleware=[Middleware(Guard, access=access)],
         lifespan=lifespan,
         on_script_error=show_failure,
     )
     # Naming an address for the browser keeps Streamlit from asking the internet for this machine's.
-    app.run(config=_SETTINGS | {"server.address": host, "server.port": port, "browser.serverAddress": shown_host})
+    addresses = {"server.address": host, "server.port": port, "browser.serverAddress": shown_host}
+    with reading_only_allowed(workspace().root):
+        app.run(config=_SETTINGS | addresses)
+
+
+def _show_page() -> None:
+    with noting_address():
+        show_app()
 
 
 def _check_port(host: str, port: int) -> None:

@@ -26,7 +26,7 @@ from touchline.core.domain.tracks import Tracks
 from touchline.core.tracking import appearance
 from touchline.core.tracking.base import Observations, detection_rows
 from touchline.core.tracking.camera import CameraMotion
-from touchline.core.video.source import Reader, Video, fingerprint
+from touchline.core.video.source import Reader, Video
 
 VERSION = 3
 """Part of the cache key: raise it when the same footage and settings would be observed differently."""
@@ -65,7 +65,7 @@ class Survey:
             source = model_hash(self.model) + self.settings.model_dump_json()
         else:
             source = hashlib.sha256(detection_rows(self.detections).tobytes()).hexdigest()
-        footage = fingerprint(self.video.path), self.video.fps, self.transform and self.transform.key
+        footage = self.video.identity, self.video.fps, self.transform and self.transform.key
         return hashlib.sha256(repr((VERSION, appearance.SIZE, footage, source)).encode()).hexdigest()[:16]
 
     def detector(self) -> Detector | None:
@@ -205,6 +205,7 @@ def observe_chunks(
                     report(span[0])
                 yield chunk
             elif folder and chunk_path(folder, span).exists():
+                chunk_path(folder, span).touch()  # the least recently used caches are removed first
                 yield Observations.load(chunk_path(folder, span))
             else:  # the user cleared the cache meanwhile
                 yield from filter(None, runner(survey, [span], folder, Meter()))

@@ -123,46 +123,61 @@ class Jobs:
         waiting = "state = 'queued' AND lane = ? ORDER BY background, rowid LIMIT 1"
         if not self._select(waiting, lane):
             return None
-        rows = self._catalogue.execute(
-            "UPDATE jobs SET state = 'running', worker = ? "
-            f"WHERE id = (SELECT id FROM jobs WHERE {waiting}) RETURNING *",
-            *(worker, lane),
-        )
-        return Job(**rows[0]) if rows else None
+        with self._catalogue.transaction():
+            for job in self._select(waiting, lane):
+                self._catalogue.execute("UPDATE jobs SET state = 'running', worker = ? WHERE id = ?", worker, job.id)
+                return self.get(job.id)
+        return None
 
     def report(self, job_id: str, progress: float, stage: str, seconds_left: float | None) -> Job | None:
         """Record progress. Gives None once the job has been cancelled or its clip deleted."""
-        rows = self._catalogue.execute(
-            "UPDATE jobs SET crashes = iif(?1 > progress, 0, crashes), progress = max(progress, ?1), "
-            "stage = ?2, seconds_left = ?3 WHERE id = ?4 AND state = 'running' RETURNING *",
-            *(progress, stage, seconds_left, job_id),
+        self._catalogue.execute(
+            "UPDATE jobs SET crashes = CASE WHEN ? > progress THEN 0 ELSE crashes END, progress = max(progress, ?), "
+            "stage = ?, seconds_left = ? WHERE id = ? AND state = 'running'",
+            *(progress, progress, stage, seconds_left, job_id),
         )
-        return Job(**rows[0]) if rows else None
+        return next(iter(self._select("id = ? AND state = 'running'", job_id)), None)
 
     def foreground_waiting(self, lane: Lane) -> bool:
         return bool(self._select("state = 'queued' AND lane = ? AND NOT background LIMIT 1", lane))
 
     def finish(self, job_id: str, result: dict[str, Any]) -> None:
-        self._end(job_id, "state = 'done', progress = 1, result = ?", json.dumps(result))
+        self._end(job_id, "state = 'done', progress = 1, error = '', result = ?", json.dumps(result))
 
     def fail(self, job_id: str, message: str) -> None:
         self._end(job_id, "state = 'failed', error = ?", message)
 
-    def requeue(self, job_id: str) -> None:
-        self._catalogue.execute("UPDATE jobs SET state = 'queued' WHERE id = ? AND state = 'running'", job_id)
+    def fail_waiting(self, lane: Lane, message: str) -> None:
+        self._catalogue.execute(
+            "UPDATE jobs SET state = 'failed', error = ?, finished = ? WHERE state = 'queued' AND lane = ?",
+            *(message, time.time(), lane),
+        )
 
-    def recover(self, worker: str) -> None:
-        """Put back the job that a dead worker left, unless it keeps dying without getting any further."""
+    def requeue(self, job_id: str) -> None:
+        self._catalogue.execute(
+            "UPDATE jobs SET state = 'queued', error = '' WHERE id = ? AND state = 'running'", job_id
+        )
+
+    def record_cause(self, job_id: str, message: str) -> None:
+        """From a worker that is about to end: what to say if the job is given up."""
+        self._catalogue.execute("UPDATE jobs SET error = ? WHERE id = ? AND state = 'running'", message, job_id)
+
+    def recover(self, worker: str) -> bool:
+        """Put back the job that a dead worker left, unless it keeps dying without getting any further.
+
+        Says whether it left one.
+        """
+        held = "state = 'running' AND worker = ?"
         with self._catalogue.transaction():
-            left = self._catalogue.execute(
-                "UPDATE jobs SET crashes = crashes + 1 WHERE state = 'running' AND worker = ? RETURNING id, crashes",
-                worker,
-            )
-            for job_id, crashes in left:
+            self._catalogue.execute(f"UPDATE jobs SET crashes = crashes + 1 WHERE {held}", worker)
+            left = self._catalogue.execute(f"SELECT id, crashes, error FROM jobs WHERE {held}", worker)
+            for job_id, crashes, cause in left:
                 if crashes >= MAX_CRASHES:
-                    self.fail(job_id, f"The worker died {crashes} times on this job. It may have run out of memory.")
+                    cause = cause or "It may have run out of memory."
+                    self.fail(job_id, f"The worker died {crashes} times on this job. {cause}")
                 else:
                     self.requeue(job_id)
+        return bool(left)
 
     def _end(self, job_id: str, assignments: str, value: str) -> None:
         self._catalogue.execute(

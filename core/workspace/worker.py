@@ -6,18 +6,25 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
+from touchline.core.detection.devices import choose_device, device_log
+from touchline.core.detection.gpu_errors import is_fault
 from touchline.core.domain.clip import Clip
 from touchline.core.domain.progress import Progress
+from touchline.core.workspace.allowed import reading_only_allowed
+from touchline.core.workspace.caches import trim_caches
 from touchline.core.workspace.failures import explain
 from touchline.core.workspace.jobs import Job, Lane
 from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.worker_notes import NoteHandler, set_note
 
 _REPORT_EVERY = 0.25
+_TRIM_EVERY = 30
 _NICENESS = 3
 """Half the weight of a page: the page gets a core to itself, yet no other program can starve a job."""
 log = logging.getLogger(__name__)
@@ -72,16 +79,21 @@ class _Reporter:
         return (now - self._origin[0]) / (done - self._origin[1]) * max(0.0, 1 - done)
 
 
-def perform(workspace: Workspace, job: Job, ray_address: str | None = None) -> None:
-    """Run a claimed job and record how it ended."""
+def perform(workspace: Workspace, job: Job, ray_address: str | None = None, restartable: bool = False) -> None:
+    """Run a claimed job and record how it ended.
+
+    A `restartable` process ends instead on a fault of its GPU, which only a new process can use again.
+    """
     try:
         if ray_address and job.task != "track":  # tracking spreads its chunks; any other job moves there whole
             from touchline.core.tracking.cluster import Cluster
 
-            Cluster(ray_address).call(perform, workspace, job)
+            Cluster(ray_address).call(perform, workspace, job, None, True)
             return
         task = importlib.import_module(f"touchline.core.workspace.tasks.{job.task}")
-        result = task.run(JobContext(job.id, workspace, job.params, job.clip, _Reporter(workspace, job), ray_address))
+        context = JobContext(job.id, workspace, job.params, job.clip, _Reporter(workspace, job), ray_address)
+        with reading_only_allowed(workspace.root):
+            result = task.run(context)
         workspace.jobs.finish(job.id, result or {})
     except _Stopped:
         workspace.jobs.requeue(job.id)
@@ -90,6 +102,10 @@ def perform(workspace: Workspace, job: Job, ray_address: str | None = None) -> N
         if message is None:
             log.exception("Job %s (%s) failed", job.id, job.task)
             message = f"Touchline hit a fault of its own ({type(error).__name__}). The server's log has the details."
+        if restartable and is_fault(error):
+            log.exception("The GPU failed in job %s (%s), so its worker restarts", job.id, job.task)
+            workspace.jobs.record_cause(job.id, message)
+            os._exit(1)  # an orderly exit would wait for the GPU
         workspace.jobs.fail(job.id, message)
 
 
@@ -99,15 +115,35 @@ def drain(workspace: Workspace) -> None:
         perform(workspace, job)
 
 
+def worker_lock(workspace: Workspace, name: str) -> BaseFileLock:
+    """Whoever holds it knows that the last holder is dead, and may take over its job."""
+    return FileLock(workspace.root / "locks" / f"{name}.lock")
+
+
 def work(workspace: Workspace, lane: Lane, name: str, ray_address: str | None = None) -> NoReturn:
-    # Whoever holds a worker's lock knows that the last holder is dead, and may take over its job.
-    with FileLock(workspace.root / "locks" / f"{name}.lock"):
+    with worker_lock(workspace, name):
         workspace.jobs.recover(name)
+        if lane is Lane.DEVICE and not ray_address:
+            _check_device(workspace, name)
+        next_trim = 0.0
         while True:
             if job := workspace.jobs.claim(lane, name):
-                perform(workspace, job, ray_address)
+                perform(workspace, job, ray_address, restartable=True)
             else:
                 time.sleep(0.1)
+            if lane is Lane.LIBRARY and time.monotonic() > next_trim:
+                with suppress(OSError):  # a cache that cannot be removed must not stop the jobs
+                    trim_caches(workspace)
+                next_trim = time.monotonic() + _TRIM_EVERY
+
+
+def _check_device(workspace: Workspace, name: str) -> None:
+    """What is wrong with it, now or later, goes to the server's log and to the pages."""
+    set_note(workspace, name, "")
+    device_log.setLevel(logging.INFO)
+    device_log.addHandler(logging.StreamHandler())
+    device_log.addHandler(NoteHandler(workspace, name))
+    choose_device()
 
 
 def _exit_with_supervisor() -> None:

@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 import streamlit as st
 
-from touchline.core.workspace.jobs import Job, State
+from touchline.core.workspace.jobs import Job, Lane, State
+from touchline.core.workspace.worker_notes import worker_notes
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.dialogs import refresh
 from touchline.dashboard.widgets.page import plain
@@ -35,6 +36,8 @@ def show_jobs(tasks: Collection[str] | None = None, clip: str | None = None, bac
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.caption(f"{len(now) - _SHOWN} more waiting", width="content")
                 st.button("Cancel all", type="tertiary", key=f"cancel-all-{now[0].id}", on_click=_cancel, args=now)
+        if any(job.lane is Lane.DEVICE for job in now):
+            show_worker_notes()
 
     # One container whatever it holds, so that what follows keeps its place and is not mounted again.
     with st.container():
@@ -44,6 +47,12 @@ def show_jobs(tasks: Collection[str] | None = None, clip: str | None = None, bac
         for job in [job for job in recent if job.state is State.FAILED][:_SHOWN]:
             _failure(job)
     return active
+
+
+def show_worker_notes() -> None:
+    """Why jobs run more slowly than the machine allows."""
+    for note in worker_notes(workspace()):
+        st.warning(plain(note), icon=":material/speed:")
 
 
 def time_left(job: Job) -> str:

@@ -6,11 +6,10 @@ from types import SimpleNamespace
 import pytest
 from builders import add_positions, walking_boxes
 
-from touchline.core.domain.errors import InputError, TouchlineError
+from touchline.core.domain.errors import InputError
 from touchline.core.workspace import worker
 from touchline.core.workspace.bookmarks import Bookmark, add_bookmark, bookmarks
 from touchline.core.workspace.jobs import MAX_CRASHES, Lane, State
-from touchline.core.workspace.storage import clear_caches, usage
 from touchline.core.workspace.store import Workspace
 
 
@@ -101,20 +100,6 @@ def test_tabs_at_once_lose_no_edit_and_start_a_job_once(workspace):
     with ThreadPoolExecutor(8) as tabs:
         assert len(set(tabs.map(tab, range(24)))) == 1
     assert [mark.frame for mark in bookmarks(workspace, clip.id)] == list(range(24))
-
-
-def test_clearing_caches_keeps_runs_and_waits_for_running_jobs(workspace):
-    clip, run = add_positions(workspace, walking_boxes())
-    workspace.cache(clip.id).mkdir(parents=True)
-    (workspace.cache(clip.id) / "copy").write_bytes(bytes(100))
-    job = workspace.jobs.submit("trial", "Trial")
-    workspace.jobs.claim(Lane.DEVICE, "one")
-    with pytest.raises(TouchlineError, match="using the caches"):
-        clear_caches(workspace)
-    assert usage(workspace).caches == 100
-    workspace.jobs.cancel(job.id)
-    clear_caches(workspace)
-    assert (usage(workspace).caches, len(workspace.stored_tracks(run.id))) == (0, 120)
 
 
 def test_a_newer_workspace_is_refused(workspace, cli, tmp_path):
