@@ -63,8 +63,8 @@ class Video:
     def identity(self) -> str:
         """Names the pictures, for cache keys: the content's fingerprint, and anything special in how it is decoded."""
         special = self.rendering.model_dump(exclude_defaults=True)
-        if special or self.timeline.damaged:
-            return digest(fingerprint(self.path), special, self.timeline.damaged)
+        if special or len(self.timeline.damage):
+            return digest(fingerprint(self.path), special, self.timeline.damage.tolist())
         return fingerprint(self.path)
 
     def frame(self, index: int, size: Size | None = None) -> np.ndarray:

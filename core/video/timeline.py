@@ -24,12 +24,15 @@ _MOST_HOLES = 0.05
 _LONGEST_GAP_SECONDS = 3600
 _DEEPEST_REORDERING = 64
 _MOST_DECODED = 100
-_JOINABLE = ("mpegts", "mpeg")
+_FLAG_REACH = 8
+"""Frames by which the packet that a demuxer flags may lie before the damage."""
+_BROADCAST = ("mpegts", "mpeg")
+"""Containers without an index, which can be cut and joined at any byte."""
 _PACKET = np.dtype([("pts", float), ("dts", float), ("position", float), ("key", bool), ("bad", bool)])
 
 
 def _no_pairs() -> np.ndarray:
-    return np.empty((0, 2))
+    return np.empty((0, 2), int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +46,8 @@ class Timeline:
     """Rows of byte position and time, for a file that is sought by position."""
     restarts: np.ndarray = field(default_factory=_no_pairs)
     """Rows of byte position, and the ticks to add to the file's clock from there on."""
-    damaged: bool = False
+    damage: np.ndarray = field(default_factory=_no_pairs)
+    """Rows of first frame and stop: the spans between sound key frames in which something is lost."""
     notes: tuple[str, ...] = ()
     """What the user should know of gaps and damage."""
 
@@ -59,22 +63,21 @@ def read_timeline(path: Path, opening: Sequence[av.VideoFrame]) -> Timeline:
         packets = _scan(container, stream)
         tick = float(stream.time_base or 1)
         stated = Fraction(stream.guessed_rate or stream.average_rate or _UNSTATED_FPS)
-        joinable = container.format.name in _JOINABLE
+        broadcast = container.format.name in _BROADCAST
         # AVI keeps no display times.
         reordered_avi = container.format.name == "avi" and stream.codec_context.has_b_frames
-    first_pts = np.array([frame.pts for frame in opening], float)
-    restarts, resumed = _stitch(packets, tick) if joinable else (_no_pairs(), np.empty(0))
-    stamps = packets["pts"]
-    if frame_ticks := _field_coded_step(stamps, first_pts, opening):
+    restarts, resumed = _stitch(packets, tick) if broadcast else (_no_pairs(), np.empty(0))
+    stamps, first_pts = packets["pts"], opening[0].pts
+    if frame_ticks := _field_coded_step(stamps, opening):
         stamps = _first_fields(stamps, frame_ticks)
-        if stated * frame_ticks * tick > 1.5:
+        if stated * frame_ticks * tick > 1.5:  # the file states its fields' rate
             stated /= 2
-    if reordered_avi or np.isnan(first_pts[0]) or not _trustworthy(stamps):
-        times, bad = np.arange(len(stamps)) / float(stated), np.flatnonzero(packets["bad"])
-        return Timeline(stated, times, seekable=False, damaged=bad.size > 0, notes=_damage_note(bad, stated))
+    if reordered_avi or first_pts is None or not _trustworthy(stamps):
+        return _counted(len(stamps), stated, np.flatnonzero(packets["bad"]))
 
-    # What comes before the first key frame cannot be decoded. Where that frame is itself lost, its place is kept.
-    start = np.fmin.reduce(packets["pts"][packets["key"] & packets["bad"]], initial=first_pts[0])
+    # A broadcast may begin before its first key frame. A key frame that was there, but is lost, keeps its place.
+    lost = packets["bad"] & packets["key"] if broadcast else packets["bad"]
+    start = np.fmin.reduce(packets["pts"][lost], initial=first_pts)
     times = np.sort(stamps[stamps >= start]) * tick
     fps, gaps = _rate_and_gaps(times, stated)
     keyframes = packets[packets["key"] & (packets["pts"] >= start)]
@@ -82,12 +85,32 @@ def read_timeline(path: Path, opening: Sequence[av.VideoFrame]) -> Timeline:
     def numbers(ticks: np.ndarray) -> np.ndarray:
         return np.unique(np.searchsorted(times, ticks[ticks >= start] * tick, "right") - 1)
 
+    keys = numbers(keyframes["pts"])
     # Joining two recordings flags the last packets of the first, though they are whole.
-    joins = np.intersect1d(gaps, numbers(keyframes["pts"]))
-    bad = np.setdiff1d(numbers(packets["pts"][packets["bad"]]), np.subtract.outer(joins, np.arange(1, 9)))
-    notes = _gap_notes(times, fps, gaps, numbers(resumed)) + _damage_note(bad, fps)
-    entries = np.column_stack([keyframes["position"], keyframes["pts"] * tick]) if joinable else _no_pairs()
-    return Timeline(fps, times, keyframes=entries, restarts=restarts, damaged=bad.size > 0, notes=notes)
+    before_joins = np.subtract.outer(np.intersect1d(gaps, keys), np.arange(1, _FLAG_REACH + 1))
+    bad = np.setdiff1d(numbers(packets["pts"][packets["bad"]]), before_joins)
+    trouble = np.union1d(bad, np.setdiff1d(gaps, keys)) if broadcast else bad
+    return Timeline(
+        fps,
+        times,
+        keyframes=np.column_stack([keyframes["position"], keyframes["pts"] * tick]) if broadcast else _no_pairs(),
+        restarts=restarts,
+        damage=_damaged_spans(trouble, keys, len(times)),
+        notes=_gap_notes(times, fps, gaps, numbers(resumed)) + _damage_note(bad, fps),
+    )
+
+
+def _counted(frame_count: int, fps: Fraction, bad: np.ndarray) -> Timeline:
+    damage = _damaged_spans(bad.clip(max=frame_count - 1), np.empty(0, int), frame_count)
+    times = np.arange(frame_count) / float(fps)
+    return Timeline(fps, times, seekable=False, damage=damage, notes=_damage_note(bad, fps))
+
+
+def _damaged_spans(trouble: np.ndarray, keys: np.ndarray, frame_count: int) -> np.ndarray:
+    sound = np.setdiff1d(keys, np.add.outer(trouble, np.arange(_FLAG_REACH + 1)))
+    edges = np.union1d(sound, [0, frame_count])
+    after = np.unique(np.searchsorted(edges, trouble, "right"))
+    return np.column_stack([edges[after - 1], edges[after]])
 
 
 def _scan(container: av.container.InputContainer, stream: av.VideoStream) -> np.ndarray:
@@ -124,8 +147,9 @@ def _stitch(packets: np.ndarray, tick: float) -> tuple[np.ndarray, np.ndarray]:
     return np.column_stack([packets["position"][starts], shifts]), np.array(resumed)
 
 
-def _field_coded_step(stamps: np.ndarray, first_pts: np.ndarray, opening: Sequence[av.VideoFrame]) -> float | None:
+def _field_coded_step(stamps: np.ndarray, opening: Sequence[av.VideoFrame]) -> float | None:
     """The ticks from frame to frame, if a frame may come as two packets: one for each field."""
+    first_pts = np.array([frame.pts for frame in opening], float)
     if len(opening) < 2 or np.isnan(first_pts).any() or not any(frame.interlaced_frame for frame in opening):
         return None
     step = float(np.median(np.diff(first_pts)))

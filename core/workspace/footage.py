@@ -138,7 +138,7 @@ def _checked_video(workspace: Workspace, clip_id: str, source: Path, version: tu
         timeline,
         keyframes=index["keyframes"],
         restarts=index["restarts"],
-        damaged=bool(index["damaged"]),
+        damage=index["damage"],
         notes=video_notes(workspace, clip),
     )
     return Video(source, clip.width, clip.height, timeline, Rendering.model_validate_json(str(index["rendering"])))

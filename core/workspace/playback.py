@@ -101,13 +101,16 @@ class Playback:
 
 
 def clip_playback(workspace: Workspace, clip: Clip) -> Playback:
-    return Playback(clip_video(workspace, clip), workspace.cache(clip.id) / "playback")
+    video = clip_video(workspace, clip)
+    # A folder's rate can be corrected, even while a job is making its copy.
+    name = f"playback-{digest(video.fps)}" if video.path.is_dir() else "playback"
+    return Playback(video, workspace.cache(clip.id) / name)
 
 
 def substitute_playback(workspace: Workspace, clip: Clip, footage: Substitute) -> Playback:
     if isinstance(footage, Treatment):
         labels = labels_run(workspace, clip)
-        folder = workspace.cache(clip.id) / f"playback-{digest(footage.key, labels and labels.id)}"
+        folder = workspace.cache(clip.id) / f"playback-{digest(footage.key, labels and labels.id, clip.fps)}"
         return Playback(treated_video(workspace, clip, footage), folder)
     if callable(footage):
         path = workspace.cache(_LOOSE_FOOTAGE) / f"{digest(clip.id)}.mp4"

@@ -7,7 +7,7 @@ import streamlit as st
 
 from touchline.core.domain import palette
 from touchline.core.domain.clip import Clip, Moment, Origin, Run, clock
-from touchline.core.workspace.footage import source_problem
+from touchline.core.workspace.footage import source_problem, video_notes
 from touchline.core.workspace.store import clip_deletion
 from touchline.core.workspace.tracking import submit_tracking
 from touchline.dashboard.charts.pitch_svg import pitch_svg
@@ -45,6 +45,8 @@ def clip_card(clip: Clip, runs: Sequence[Run]) -> None:
             f":blue-badge[{counted(tracked, 'run')}]": tracked,
         }
         st.markdown(" ".join(badge for badge, shown in badges.items() if shown) or ":gray-badge[Not tracked yet]")
+        for note in video_notes(workspace(), clip):
+            st.caption(f":orange[:material/warning:] {plain(note)}")
         st.space("stretch")
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
             _actions(clip, origins, can_track=bool(clip.source) and not tracked and not missing)
