@@ -7,6 +7,7 @@ from typing import Any
 
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.progress import Progress, silent
+from touchline.core.following.result_gaps import folder_of, missing_results, unused_results, wrong_length
 from touchline.core.formats.sot_attributes import read_attributes
 from touchline.core.formats.sot_datasets import read_sot_dataset
 from touchline.core.formats.sot_results import find_results, pair_by_name, read_sequence_result
@@ -20,6 +21,8 @@ class FolderScores:
     attributes: dict[str, dict[str, Any]]
     """By code: the scores, the long `name`, and the number of `sequences`."""
     scenarios: dict[str, dict[str, Any]]
+    missing: list[str]
+    """The sequences that have no result."""
     notes: list[str]
 
 
@@ -39,18 +42,16 @@ def score_folder(
     if len(trackers) > 1:
         raise InputError(results, f"it holds several trackers' results ({', '.join(trackers)}). Name one's folder.")
     (repeats,) = trackers.values()
-    curves, notes = {}, []
+    curves, notes = {}, [*missing_results(repeats, list(targets)), *unused_results(repeats)]
     for index, (name, target) in enumerate(targets.items()):
         progress(index / len(targets), name)
         files = [run[name] for run in repeats if name in run]
         if not skip_missing and (short := next((run for run in repeats if name not in run), None)):
             cause = f"this result is missing ({len(targets) - len(short)} of {len(targets)} are)."
-            path = next(iter(short.values())).with_name(f"{name}.txt")
-            raise InputError(path, f"{cause} --skip-missing scores the others.")
+            raise InputError(folder_of(short) / f"{name}.txt", f"{cause} --skip-missing scores the others.")
         runs = {file: read_sequence_result(file, target) for file in files}
-        notes += [
-            f"{file} has {len(b)} rows for {len(target)} frames." for file, b in runs.items() if len(b) != len(target)
-        ]
+        for file, boxes in runs.items():
+            notes += wrong_length(file, len(boxes), len(target))
         if runs:
             curves[name] = Curves.mean(evaluate(boxes, target, exclude_invalid) for boxes in runs.values())
     if len(curves) < len(targets):
@@ -68,7 +69,8 @@ def score_folder(
         groups = by_label(curves, {name: computed_scenarios(targets[name]) for name in curves})
         scenarios = {"".join(word[0] for word in name.split()[:2]): _row(name, *groups[name]) for name in groups}
     scores = {name: own.scores() for name, own in curves.items()}
-    return FolderScores(Curves.mean(curves.values()).scores(), scores, attributes, scenarios, notes)
+    missing = [name for name in targets if name not in curves]
+    return FolderScores(Curves.mean(curves.values()).scores(), scores, attributes, scenarios, missing, notes)
 
 
 def _row(name: str, count: int, curves: Curves) -> dict[str, Any]:

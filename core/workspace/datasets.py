@@ -28,6 +28,7 @@ from touchline.core.workspace.views import load_tracks, revisions
 
 APPEARANCE_FRAMES, APPEARANCE_STEP = 200, 10
 MAX_POINTS = 1500
+_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ def labelled(workspace: Workspace, clips: Sequence[Clip]) -> list[Labelled]:
     truths = {run.clip: run for run in workspace.runs(origins=[Origin.TRUTH])}
     revision = revisions(workspace)
     return [
-        Labelled(workspace, clip, truths[clip.id], revision(truths[clip.id], clip))
+        Labelled(workspace, clip, truths[clip.id], digest(_VERSION, revision(truths[clip.id], clip)))
         for clip in clips
         if clip.id in truths
     ]

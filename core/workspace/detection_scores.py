@@ -39,5 +39,5 @@ def detection_scores(scores: Sequence[RunScore]) -> DetectionScores:
 
 
 def _path(scores: Sequence[RunScore]) -> Path:
-    key = digest(*(score.inputs for score in scores))
+    key = digest(*((score.inputs, score.frames) for score in scores))
     return scores[0].workspace.cache(scores[0].run.id) / f"detection-{key}.json"

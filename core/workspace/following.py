@@ -6,15 +6,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from pydantic import BaseModel, Field
 
-from touchline.core.domain.boxes import iou
+from touchline.core.detection.settings import model_hash
 from touchline.core.domain.clip import Clip, Origin, Run, clock
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.domain.target import followed_tracks
-from touchline.core.domain.tracks import BOX, Tracks
 from touchline.core.following.follow import (
     SAM_MODEL,
     Followed,
@@ -25,10 +24,10 @@ from touchline.core.following.follow import (
     load_follower,
 )
 from touchline.core.video.treatment import Treatment
-from touchline.core.workspace.allowed import allowed_path
+from touchline.core.workspace.allowed import allowed_whole
 from touchline.core.workspace.footage import clip_video
 from touchline.core.workspace.jobs import Job
-from touchline.core.workspace.sot_scores import labels_run, run_summary
+from touchline.core.workspace.sot_scores import labelled_as, labels_run, run_summary, visible_boxes
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.treated import treated_video
 
@@ -52,6 +51,13 @@ class FollowSettings(BaseModel, frozen=True, extra="forbid"):
         enhancement = self.treatment.enhancement if self.treatment else ""
         return ", ".join(filter(None, [self.tracker.capitalize(), model, enhancement]))
 
+    def entry(self) -> str:
+        """Another model than the usual one is known by its weights or its full name. Empty otherwise."""
+        if self.tracker == "fast" or self.model == SAM_MODEL:
+            return ""
+        weights = [model_hash(file) for file in sorted(Path(self.model).glob("*.safetensors"))]
+        return digest(weights or self.model, self.treatment.enhancement if self.treatment else "")
+
 
 class Start(BaseModel, frozen=True):
     """What to follow: a drawn box, or else a track of the ground truth."""
@@ -63,15 +69,13 @@ class Start(BaseModel, frozen=True):
 def checked_model(typed: str) -> str:
     """A model as it was typed in the browser: a name on Hugging Face, or else a folder that may be read."""
     is_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", typed) and not Path(typed).exists()
-    return typed if is_name else str(allowed_path(typed))
+    return typed if is_name else str(allowed_whole(typed))
 
 
 def true_boxes(workspace: Workspace, clip: Clip, frame: int) -> dict[int, np.ndarray]:
-    """By track, the labelled targets that can be seen on a frame."""
+    """`visible_boxes` of the clip's ground truth, and none where it has none."""
     truth = labels_run(workspace, clip)
-    labels = (workspace.stored_tracks(truth.id) if truth else Tracks.empty()).between(frame, frame + 1)
-    seen = labels.where(~pl.col("ignore"), *(pl.col(side) > 0 for side in BOX[2:]))
-    return dict(zip(seen.table["track"].to_list(), seen.boxes(), strict=True))
+    return visible_boxes(workspace, truth, frame) if truth else {}
 
 
 def submit_following(workspace: Workspace, clip: Clip, start: Start, settings: FollowSettings) -> Job:
@@ -101,7 +105,7 @@ def follow_targets(
             first = treated_video(workspace, clip, unblocked).frame(settings.start)
         results = follow(video, boxes.values(), starter, settings.start, stop, progress, first)
         for (run_id, start), result in zip(wanted.items(), results, strict=True):
-            track = start.track if start.box is None else _labelled_as(boxes[run_id], labelled)
+            track = start.track if start.box is None else labelled_as(boxes[run_id], labelled)
             run = _run(run_id, clip, settings, start.model_copy(update={"track": track}), result)
             workspace.add_run(run, followed_tracks(result.boxes, settings.start, result.confidence))
             if truth and track is not None:
@@ -116,12 +120,6 @@ def _first_box(clip: Clip, start: Start, labelled: dict[int, np.ndarray]) -> np.
     return box_in_frame(box, clip.width, clip.height)
 
 
-def _labelled_as(box: np.ndarray, labelled: dict[int, np.ndarray]) -> int | None:
-    """The labelled target that a drawn box was plainly meant for."""
-    overlap = {track: float(iou(box, true)) for track, true in labelled.items()}
-    return max((track for track in overlap if overlap[track] > 0.4), key=overlap.__getitem__, default=None)
-
-
 def _run(run_id: str, clip: Clip, settings: FollowSettings, start: Start, result: Followed) -> Run:
     packages = ("touchline", "transformers", "torch") if settings.tracker == "accurate" else ("touchline",)
     times = [clock((settings.start + first) / clip.fps) for first, _ in result.lost]
@@ -131,6 +129,7 @@ def _run(run_id: str, clip: Clip, settings: FollowSettings, start: Start, result
         clip=clip.id,
         origin=Origin.FOLLOWED,
         name=settings.run_name,
+        entry=settings.entry(),
         start=settings.start,
         stop=settings.start + len(result.boxes),
         condition=settings.treatment.label if settings.treatment else "",

@@ -5,7 +5,7 @@ for entry in entries(workspace, clips, Matching.IOU):
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -14,12 +14,14 @@ import polars as pl
 
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.errors import TouchlineError
-from touchline.core.domain.tracks import BOX
 from touchline.core.domain.visibility import labels_of
 from touchline.core.metrics.mot import Matching, Outcome, Tally
 from touchline.core.metrics.mot.attributes import ATTRIBUTES, BOX_BREAKDOWNS
 from touchline.core.metrics.mot.errors import SAME_SWITCH_FRAMES, episodes, is_a, not_in
 from touchline.core.metrics.mot.protocol import PEOPLE
+from touchline.core.workspace.coverage import on_same_frames
+from touchline.core.workspace.edits import EDITS, history
+from touchline.core.workspace.entry_names import entry_names
 from touchline.core.workspace.scores import UNKNOWN, RunScore, cell_of, run_scores
 from touchline.core.workspace.store import Workspace
 
@@ -41,11 +43,17 @@ THIN_CELL = 200
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """The runs of one name on undegraded video, one for each clip; and apart from them, those on degraded video."""
+    """A tracker's runs on undegraded video, one for each clip; and apart from them, those on degraded video."""
 
+    id: str
+    """`Run.entry`"""
     name: str
     runs: tuple[RunScore, ...]
     degraded_runs: tuple[RunScore, ...]
+    is_mended: bool
+    """Whether its scores include the user's corrections."""
+    stand_in: Run | None
+    """A run that counts only because it was asked for, in place of a longer or later one."""
 
     @cached_property
     def scores(self) -> list[RunScore]:
@@ -78,33 +86,47 @@ def labelled_clips(workspace: Workspace) -> list[Clip]:
 
 
 def entries(
-    workspace: Workspace, clips: Sequence[Clip], matching: Matching | str = Matching.IOU, subject: str = PEOPLE
+    workspace: Workspace,
+    clips: Sequence[Clip],
+    matching: Matching | str = Matching.IOU,
+    subject: str = PEOPLE,
+    asked: Collection[str] = (),
 ) -> list[Entry]:
-    """In name order. Of several runs of a name on a clip, the newest counts, one of the whole clip if there is one."""
+    """In name order. On each clip the run counts whose ID is `asked`, else the newest of the longest."""
     if len({clip.simulated for clip in clips}) > 1:
         raise TouchlineError("Simulated and real clips are never scored together. Choose one kind.")
     runs = workspace.runs()
-    truths = {run.clip: run for run in runs if run.origin is Origin.TRUTH}
+    truths, names = {run.clip: run for run in runs if run.origin is Origin.TRUTH}, entry_names(runs)
     labelled = {clip.id: clip for clip in clips if clip.id in truths}
+    tracked = [run for run in runs if run.clip in labelled and run.origin in (Origin.TRACKED, Origin.IMPORTED)]
     chosen: dict[str, dict[tuple[str, str], Run]] = defaultdict(dict)
-    for run in sorted(runs, key=lambda run: run.clip in labelled and _is_partial(run, labelled[run.clip])):
-        if run.clip in labelled and run.origin in (Origin.TRACKED, Origin.IMPORTED):
-            chosen[run.name].setdefault((run.clip, run.condition), run)
+    stand_ins = {}
+    for run in sorted(tracked, key=lambda run: run.start - (run.stop or labelled[run.clip].frame_count)):
+        own, place = chosen[run.entry], (run.clip, run.condition)
+        if own.setdefault(place, run) is not run and run.id in asked:
+            own[place] = stand_ins[run.entry] = run
     order = {clip_id: place for place, clip_id in enumerate(labelled)}
-    found = []
-    for name in sorted(chosen, key=str.casefold):
-        ordered = sorted(chosen[name].values(), key=lambda run: (order[run.clip], run.condition))
+    edited, found = workspace.documents.revisions(EDITS), []
+    for entry in sorted(chosen, key=lambda entry: names[entry].casefold()):
+        ordered = sorted(chosen[entry].values(), key=lambda run: (order[run.clip], run.condition))
         compared = ((labelled[run.clip], run, truths[run.clip]) for run in ordered)
         scores = run_scores(workspace, compared, Matching(matching), subject)
         clean = tuple(score for score in scores if not score.run.condition)
-        found.append(Entry(name, clean, tuple(score for score in scores if score.run.condition)))
+        degraded = tuple(score for score in scores if score.run.condition)
+        is_mended = any(history(workspace, score.run).edits for score in clean if score.run.id in edited)
+        found.append(Entry(entry, names[entry], clean, degraded, is_mended, stand_ins.get(entry)))
     return found
 
 
+def rankings(found: Iterable[Entry]) -> list[list[Entry]]:
+    """A ranking by HOTA for each set of frames that entries were run on, the largest set first."""
+    scored = sorted((entry for entry in found if entry.scores), key=lambda entry: -entry.tally.summary()["HOTA"])
+    return on_same_frames(scored, lambda entry: entry.scores)
+
+
 def ranked(found: Iterable[Entry]) -> list[Entry]:
-    """Those on the most clips first, since only they are comparable; then by HOTA."""
-    scored = [entry for entry in found if entry.scores]
-    return sorted(scored, key=lambda entry: (-len(entry.scores), -entry.tally.summary()["HOTA"]))
+    """The `rankings`, one after another."""
+    return [entry for ranking in rankings(found) for entry in ranking]
 
 
 def classes_apart(scores: Iterable[RunScore]) -> dict[str, Tally]:
@@ -157,40 +179,8 @@ def worst_moments(errors: pl.DataFrame) -> pl.DataFrame:
     return episodes(errors).sort(~is_a(Outcome.SWITCH), -lasting, maintain_order=True)
 
 
-def moments_table(moments: pl.DataFrame, scores: Iterable[RunScore]) -> pl.DataFrame:
-    """`worst_moments` for a spreadsheet. Frames count from 1, as in MOTChallenge files."""
-    about = [{"run": s.run.id, "tracker": s.run.name, "clip": s.clip.title, "fps": s.clip.fps} for s in scores]
-    return (
-        moments.cast({"run": pl.String})
-        .join(pl.DataFrame(about), "run", maintain_order="left")
-        .select(
-            "tracker",
-            "clip",
-            "outcome",
-            "track",
-            (pl.col("frame") / pl.col("fps")).round(2).alias("seconds"),
-            (pl.col("frame") + 1).alias("first_frame"),
-            pl.col("stop").alias("last_frame"),
-            "boxes",
-            pl.col("before_id").alias("old_id"),
-            pl.col("partner").alias("new_id"),
-            "cause",
-            pl.col("kept").alias("new_id_frames"),
-            *BOX,
-            *BOX_BREAKDOWNS,
-        )
-    )
-
-
-def paired(first: Entry, second: Entry) -> tuple[list[RunScore], list[RunScore]]:
-    """Two entries' scores on the clips where both cover the same frames."""
-    others = {(score.clip.id, score.frames): score for score in second.scores}
-    both = [score for score in first.scores if (score.clip.id, score.frames) in others]
-    return both, [others[score.clip.id, score.frames] for score in both]
-
-
 def only_in(own: Sequence[RunScore], others: Sequence[RunScore]) -> pl.DataFrame:
-    """Of `paired` scores, the errors that the first make and the second do not."""
+    """Of `coverage.paired` scores, the errors that the first make and the second do not."""
     return _only_in(_Keyed(own), _Keyed(others))
 
 
@@ -226,10 +216,6 @@ def _only_in(own: _Keyed, others: _Keyed) -> pl.DataFrame:
 
 def _scorable(scores: Iterable[RunScore]) -> list[RunScore]:
     return [score for score in scores if not score.stored.problem]
-
-
-def _is_partial(run: Run, clip: Clip) -> bool:
-    return run.start > 0 or (run.stop or clip.frame_count) < clip.frame_count
 
 
 def _labels(score: RunScore) -> set[str]:

@@ -29,7 +29,7 @@ from touchline.core.workspace.views import load_tracks, revisions
 
 UNKNOWN = "unknown"
 """The cell of the boxes that have no value in a breakdown."""
-_VERSION = 3
+_VERSION = 4
 _SUMMARY, _ERRORS, _MATCHES = "summary.json", "errors.parquet", "matches.parquet"
 
 
@@ -70,19 +70,15 @@ class RunScore:
     truth: Run
     matching: Matching
     inputs: str
+    frames: tuple[int, int]
+    """The scored frames, up to but excluding the second."""
     subject: str = PEOPLE
     """Or one of `protocol.CLASSES`, scored by itself."""
 
     @cached_property
     def key(self) -> str:
         """Changes whenever the score could."""
-        return f"{self.inputs}-{self.matching}-{self.subject}"
-
-    @property
-    def frames(self) -> tuple[int, int]:
-        """The scored frames, up to but excluding the second."""
-        stops = [run.stop for run in (self.run, self.truth) if run.stop is not None]
-        return max(self.run.start, self.truth.start), min([*stops, self.clip.frame_count])
+        return f"{self.inputs}-{self.matching}-{self.subject}-{self.frames[0]}-{self.frames[1]}"
 
     @property
     def is_partial(self) -> bool:
@@ -192,11 +188,13 @@ def score_run(workspace: Workspace, run: Run, matching: Matching | str = Matchin
 def run_scores(
     workspace: Workspace, compared: Iterable[tuple[Clip, Run, Run]], matching: Matching, subject: str = PEOPLE
 ) -> list[RunScore]:
-    """For each clip, run and ground truth. Nothing is scored yet."""
+    """For each clip, run and ground truth, on the frames that both have. Nothing is scored yet."""
     revision, scores = revisions(workspace), []
     for clip, run, truth in compared:
         inputs = _VERSION, revision(run, clip), revision(truth, clip), clip.width, clip.height, clip.fps
-        scores.append(RunScore(workspace, clip, run, truth, matching, digest(*inputs), subject))
+        stop = min(stop for stop in (run.stop, truth.stop, clip.frame_count) if stop is not None)
+        frames = max(run.start, truth.start), stop
+        scores.append(RunScore(workspace, clip, run, truth, matching, digest(*inputs), frames, subject))
     return scores
 
 

@@ -1,95 +1,105 @@
 """Single-object datasets, their attribute files and trackers' results, brought into the workspace."""
 
-import hashlib
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import polars as pl
+from filelock import FileLock
+from pydantic import BaseModel
 
-from touchline.core.domain.clip import TRUTH_NAME, Clip, Origin, Run, new_id
+from touchline.core.domain.clip import Clip, Origin, Run
+from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import InputError, TouchlineError
-from touchline.core.domain.limits import MAX_FRAME_SIDE
+from touchline.core.domain.names import free_name
 from touchline.core.domain.progress import Progress, silent
-from touchline.core.domain.sport import View
 from touchline.core.domain.target import TARGET_TRACK, followed_tracks
 from touchline.core.domain.visibility import ATTRIBUTES
+from touchline.core.following.result_gaps import folder_of, missing_results, unused_results, wrong_length
 from touchline.core.formats.paths import Permit
+from touchline.core.formats.result_sets import listed
 from touchline.core.formats.sot_attributes import read_attributes
 from touchline.core.formats.sot_datasets import SotSequence, read_sot_dataset
-from touchline.core.formats.sot_results import find_results, pair_by_name, read_sequence_result
-from touchline.core.video.source import open_video
-from touchline.core.workspace.footage import add_video
+from touchline.core.formats.sot_results import Repeats, find_results, pair_by_name, read_sequence_result
+from touchline.core.workspace.entries import entry_runs, import_entry, replace_earlier
+from touchline.core.workspace.inputs import record_inputs
 from touchline.core.workspace.sot_scores import run_summary, true_target
+from touchline.core.workspace.sot_sequences import (
+    Known,
+    add_frames,
+    add_sequence,
+    correct_labels,
+    find_known,
+    has_other_labels,
+)
 from touchline.core.workspace.store import Workspace
 
-_FPS = 30
-"""The benchmarks state no frame rate, and most of their videos have this one."""
+Tell = Callable[[str], None]
+"""Takes a sentence that the user should read."""
 
 
-def add_sot_dataset(workspace: Workspace, path: Path, progress: Progress = silent, permit: Permit = Path) -> list[Clip]:
+class _FileTags(BaseModel):
+    """The tags that a clip got from an attribute file, so that a corrected file can take them back."""
+
+    tags: list[str] = []
+
+
+def _unheard(sentence: str) -> None:
+    pass
+
+
+def add_sot_dataset(
+    workspace: Workspace, path: Path, progress: Progress = silent, permit: Permit = Path, tell: Tell = _unheard
+) -> list[Clip]:
     """Every sequence's clip, those that were already there included. Attribute files in the folder are read too."""
     dataset = read_sot_dataset(path, permit)
     # OTB's folder of sequences is often just called that.
     title = (dataset.root.parent if dataset.root.name in ("sequences", "data") else dataset.root).name
-    known = {run.provenance.get("labels"): run.clip for run in workspace.runs(origins=[Origin.TARGET])}
-    clips = []
-    for done, sequence in enumerate(dataset.sequences):
-        progress(done / len(dataset.sequences), sequence.name)
-        digest = hashlib.blake2b(sequence.name.encode() + sequence.target.boxes.tobytes(), digest_size=10).hexdigest()
-        clip = workspace.clip(known[digest]) if digest in known else None
-        if clip is None or (sequence.frames and not clip.source):
+    clips, corrected, set_apart = [], [], []
+    with FileLock(workspace.root / "locks" / "single-object-datasets.lock"):
+        namesakes = defaultdict(list)
+        for clip, truth in _known(workspace):
+            namesakes[clip.sequence].append((clip, truth))
+        other_title = free_name(title, (clip.dataset for clip in workspace.clips()))
+        for done, sequence in enumerate(dataset.sequences):
+            progress(done / len(dataset.sequences), sequence.name)
             if sequence.frames:
                 for opened in [sequence.frames, *filter(Path.is_symlink, sequence.frames.iterdir())]:
                     permit(opened)
-            clip = _add_sequence(workspace, sequence, title, digest, frameless=clip)
-        clips.append(clip)
+            if known := find_known(sequence, title, namesakes[sequence.name]):
+                if other_labels := has_other_labels(workspace, sequence, known[1]):
+                    corrected.append(sequence.name)
+                clip = _brought_up_to_date(workspace, sequence, title, known, other_labels)
+            elif any(clip.dataset == title for clip, _ in namesakes[sequence.name]):
+                clip = add_sequence(workspace, sequence, other_title)
+                set_apart.append(sequence.name)
+            else:
+                clip = add_sequence(workspace, sequence, title)
+            record_inputs(workspace, clip.id, sequence.files)
+            clips.append(clip)
+    if corrected:
+        tell(f"Took the changed labels of {listed(corrected)}. The earlier ones are in the trash.")
+    if set_apart:
+        tell(f"{title} has other footage under the same names, so {listed(set_apart)} went into {other_title}.")
     for file in sorted([*dataset.root.glob("*attributes.json"), *dataset.root.glob("*scenarios.json")]):
         _tag(workspace, clips, permit(file))
     return [workspace.clip(clip.id) for clip in clips]
 
 
-def _add_sequence(
-    workspace: Workspace, sequence: SotSequence, dataset: str, digest: str, frameless: Clip | None
+def _known(workspace: Workspace) -> list[Known]:
+    clips = {clip.id: clip for clip in workspace.clips()}
+    return [(clips[truth.clip], truth) for truth in workspace.runs(origins=[Origin.TARGET]) if truth.clip in clips]
+
+
+def _brought_up_to_date(
+    workspace: Workspace, sequence: SotSequence, dataset: str, known: Known, other_labels: bool
 ) -> Clip:
-    """Frames that arrive after their annotations take over the clip's place, with its tags and results."""
-    target, start = sequence.target, sequence.start
-    details: dict[str, Any] = {
-        "name": sequence.name,
-        "sequence": sequence.name,
-        "dataset": dataset,
-        "view": View.BROADCAST,
-    }
-    if frameless:
-        details |= {"name": frameless.name, "dataset": frameless.dataset, "tags": frameless.tags}
-    video = open_video(sequence.frames, _FPS) if sequence.frames else None
-    if video and video.frame_count < start + len(target):
-        raise InputError(video.path, f"it has {video.frame_count} frames, but its annotation has {len(target)} boxes.")
-    with workspace.catalogue.transaction():
-        if video:
-            clip = add_video(workspace, video, **details)
-        else:
-            width, height = (
-                (target.boxes[:, :2] + 1.5 * target.boxes[:, 2:])
-                .max(axis=0)
-                .clip(16, MAX_FRAME_SIDE)
-                .astype(int)
-                .tolist()
-            )
-            clip = workspace.add_clip(Clip(fps=_FPS, frame_count=len(target), width=width, height=height, **details))
-        span: dict[str, Any] = {"clip": clip.id, "start": start, "stop": start + len(target)}
-        truth = Run(
-            origin=Origin.TARGET,
-            name=TRUTH_NAME,
-            settings={"rules": target.rules},
-            provenance={"labels": digest},
-            **span,
-        )
-        workspace.add_run(truth, target.tracks(start))
-        for run in reversed(workspace.runs(frameless.id, [Origin.FOLLOWED]) if frameless else []):
-            moved = workspace.stored_tracks(run.id).with_columns(pl.col("frame") + start)
-            workspace.add_run(run.model_copy(update={"id": new_id(), **span}), moved)
-    if frameless:
-        workspace.delete_clip(frameless.id)
+    clip = known[0]
+    if sequence.frames and not clip.source:
+        return add_frames(workspace, sequence, dataset, known)
+    if sequence.frames and clip.source and not clip.source.exists():
+        workspace.update_clip(clip.id, source=sequence.frames.resolve())
+    if other_labels:
+        correct_labels(workspace, sequence, dataset, known)
     return clip
 
 
@@ -107,51 +117,83 @@ def _tag(workspace: Workspace, clips: list[Clip], path: Path) -> int:
     tags = {code: name if avists else f"{name} ({code})" for code, name in file.names.items()}
     codes = pair_by_name([clip.sequence for clip in clips], file.codes)
     named = [clip for clip in clips if clip.sequence in codes]
+    document = f"file-tags/{digest(sorted(file.names))}"
     with workspace.catalogue.transaction():
         for clip in named:
             given = [tags[code] for code in codes[clip.sequence]]
-            workspace.update_clip(clip.id, tags=tuple(dict.fromkeys([*workspace.clip(clip.id).tags, *given])))
+            withdrawn = set(workspace.documents.get(clip.id, document, _FileTags).tags) - set(given)
+            kept = [tag for tag in workspace.clip(clip.id).tags if tag not in withdrawn]
+            workspace.update_clip(clip.id, tags=tuple(dict.fromkeys([*kept, *given])))
+            workspace.documents.put(clip.id, document, _FileTags(tags=given))
+            record_inputs(workspace, clip.id, [path])
     return len(named)
 
 
 def import_sot_results(
-    workspace: Workspace, folder: Path, name: str = "", progress: Progress = silent, permit: Permit = Path
+    workspace: Workspace,
+    path: Path,
+    name: str = "",
+    progress: Progress = silent,
+    permit: Permit = Path,
+    tell: Tell = _unheard,
 ) -> list[Run]:
-    """One tracker's folder, or a folder of them. Nothing is stored unless every file can be read.
+    """One result file, one tracker's folder, or a folder of those. Nothing is stored unless every file can be read.
 
-    A tracker's results take the place of those that were imported under its name before.
+    Results from the same folder as before send the earlier ones to the trash. Any others stand beside them.
     """
-    clips = {clip.id: clip for clip in workspace.clips()}
-    truths = workspace.runs(origins=[Origin.TARGET])
-    if not truths:
+    if not (known := _known(workspace)):
         raise TouchlineError("Add the dataset before its results: they are paired with its sequences by name.")
-    trackers = find_results(folder, [clips[truth.clip].sequence for truth in truths])
-    read = []
-    for done, truth in enumerate(truths):
-        progress(0.3 * done / len(truths), "Reading")
-        target, sequence = (
-            true_target(workspace, truth, TARGET_TRACK, truth.start, truth.stop),
-            clips[truth.clip].sequence,
-        )
+    trackers = _find_trackers(path, [clip.sequence for clip, _ in known])
+    read = defaultdict(list)
+    for done, (clip, truth) in enumerate(known):
+        progress(0.3 * done / len(known), "Reading")
+        target = true_target(workspace, truth, TARGET_TRACK, truth.start, truth.stop)
         for tracker, repeats in trackers.items():
-            title = (name if len(trackers) == 1 else f"{name} {tracker}".strip()) or tracker
-            files = [permit(repeat[sequence]) for repeat in repeats if sequence in repeat]
-            read += [
-                (truth, title, n, read_sequence_result(file, target)[: len(target)]) for n, file in enumerate(files)
-            ]
-    imported = {(truth.clip, title) for truth, title, _, _ in read}
-    earlier = [
-        r for r in workspace.runs(origins=[Origin.FOLLOWED]) if (r.clip, r.name) in imported and "rows" in r.settings
-    ]
+            for repeat, file in enumerate(files[clip.sequence] for files in repeats if clip.sequence in files):
+                boxes = read_sequence_result(permit(file), target)
+                notes = wrong_length(file, len(boxes), len(target))
+                read[tracker].append((truth, repeat, file, boxes[: len(target)], notes))
     runs: list[Run] = []
-    for truth, title, repeat, boxes in read:
-        progress(0.3 + 0.7 * len(runs) / len(read), title)
-        settings = {"track": TARGET_TRACK, "repeat": repeat, "rows": len(boxes)}
-        run = Run(
-            clip=truth.clip, origin=Origin.FOLLOWED, name=title, start=truth.start, stop=truth.stop, settings=settings
-        )
-        runs.append(workspace.add_run(run, followed_tracks(boxes, truth.start)))
-        run_summary(workspace, run, truth)
-    for run in earlier:
-        workspace.delete_run(run.id)
+    for tracker, results in read.items():
+        title = (name if len(trackers) == 1 else f"{name} {tracker}".strip()) or tracker
+        repeats, clips = trackers[tracker], {truth.clip for truth, *_ in results}
+        entry = import_entry(workspace, title, folder_of(repeats[0]), clips, typed=bool(name))
+        for truth, repeat, file, boxes, notes in results:
+            progress(0.3 + 0.7 * len(runs) / sum(map(len, read.values())), title)
+            run = Run(
+                clip=truth.clip,
+                origin=Origin.FOLLOWED,
+                name=title,
+                entry=entry,
+                start=truth.start,
+                stop=truth.stop,
+                settings={"track": TARGET_TRACK, "repeat": repeat, "rows": len(boxes)},
+                notes=tuple(notes),
+            )
+            with workspace.catalogue.transaction():
+                runs.append(workspace.add_run(run, followed_tracks(boxes, truth.start)))
+                record_inputs(workspace, run.id, [file])
+            run_summary(workspace, run, truth)
+        remarks = missing_results(repeats, _expected(known, clips, {run.clip for run in entry_runs(workspace, entry)}))
+        remarks += unused_results(repeats) if path.is_dir() else []
+        for remark in [*remarks, *(note for *_, notes in results for note in notes)]:
+            tell(f"{runs[-1].name}: {remark}")
+    if replaced := replace_earlier(workspace, runs):
+        tell(f"Moved {replaced.deletion.title} to the trash.")
     return runs
+
+
+def _find_trackers(path: Path, sequences: list[str]) -> dict[str, Repeats]:
+    if not path.is_file():
+        return find_results(path, sequences)
+    file = path.parent.resolve() / path.name
+    if not (paired := pair_by_name(sequences, {file.stem: file})):
+        raise InputError(path, f"it is named after no sequence in the library, such as {sequences[0]}.txt.")
+    return {file.parent.name: [paired]}
+
+
+def _expected(known: list[Known], imported: set[str], with_results: set[str]) -> list[str]:
+    """The sequences of the datasets that some clips were `imported` for, but for those that had results before."""
+    datasets = {clip.dataset for clip, _ in known if clip.id in imported}
+    earlier = with_results - imported
+    return sorted(clip.sequence for clip, _ in known if clip.dataset in datasets and clip.id not in earlier)

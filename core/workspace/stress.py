@@ -26,7 +26,9 @@ from touchline.core.workspace.scores import score_run
 from touchline.core.workspace.sot_scores import labels_run, run_summary
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.tracking import TrackSettings, track_clip
+from touchline.core.workspace.trash import Deletion, Item
 from touchline.core.workspace.treated import treated_video
+from touchline.core.workspace.views import load_tracks
 
 TASK = "stress"
 _DOCUMENT = "stress-sweeps"
@@ -76,7 +78,18 @@ class Sweep(BaseModel, frozen=True, extra="forbid"):
 class StoredSweep(BaseModel, frozen=True):
     sweep: Sweep
     inputs: str
-    """Names the labels, pitch and calibration that it was started with, so that no run outlives them."""
+    """Names the labels, frame rate, pitch and calibration that it was started with, so that no run outlives them."""
+
+    @property
+    def id(self) -> str:
+        return digest(self.model_dump_json())[:12]
+
+    @property
+    def title(self) -> str:
+        names = self.sweep.conditions
+        conditions = ", ".join(names).capitalize() if len(names) < 5 else f"{len(names)} conditions"
+        follower = f" · {self.sweep.follower}" if self.sweep.targets else ""
+        return f"{conditions} · {self.sweep.frames} frames{follower}"
 
     def team_id(self, clip: Clip, treatment: Treatment) -> str:
         return digest(clip.id, treatment.key, self.sweep.start, self.sweep.stop, self.inputs)[:12]
@@ -113,14 +126,14 @@ def planned(workspace: Workspace, clip: Clip, sweep: Sweep) -> StoredSweep:
     seen = true_boxes(workspace, clip, start)
     if unseen := set(sweep.targets) - seen.keys():
         raise TouchlineError(f"The ground truth of {clip.name} does not show target {min(unseen)} on frame {start}.")
-    people = workspace.stored_tracks(truth.id).between(start, start + 1).people().ids()
+    people = load_tracks(workspace, truth).between(start, start + 1).people().ids()
     people = [track for track in people if track in seen]
     targets = (sweep.targets or tuple(people[:: -(-len(people) // 8) or 1])) if sweep.follower else ()
     team = sweep.team and truth.origin is Origin.TRUTH
     if not (team or targets):
         raise TouchlineError(f"There is nothing to test: no target to follow from frame {start}, and no team to track.")
     changes = {"frames": max(2, stop - start), "targets": targets, "team": team}
-    inputs = digest(truth.id, clip.pitch, workspace.documents.revision(clip.id, CALIBRATION))
+    inputs = digest(truth.id, clip.fps, clip.view, clip.pitch, workspace.documents.revision(clip.id, CALIBRATION))
     return StoredSweep(sweep=sweep.model_copy(update=changes), inputs=inputs)
 
 
@@ -169,16 +182,16 @@ def sweeps(workspace: Workspace, clip: Clip) -> list[StoredSweep]:
     return workspace.documents.get(clip.id, _DOCUMENT, _Sweeps).newest_first
 
 
-def delete_sweep(workspace: Workspace, clip: Clip, stored: StoredSweep) -> None:
+def sweep_deletion(workspace: Workspace, clip: Clip, stored: StoredSweep) -> Deletion:
     """With those of its runs that no other sweep shares."""
-    left = workspace.documents.update(
-        clip.id,
-        _DOCUMENT,
-        _Sweeps,
-        lambda old: _Sweeps(newest_first=[one for one in old.newest_first if one != stored]),
+    shared = (other.run_ids(clip) for other in sweeps(workspace, clip) if other != stored)
+    runs = stored.run_ids(clip).difference(*shared) & {run.id for run in workspace.runs(clip.id)}
+    return Deletion(
+        title=f"the stress test “{stored.title}” of {clip.title}",
+        along=(f"{len(runs):,} of its runs, which no other test shares",) if runs else (),
+        runs=tuple(sorted(runs)),
+        items=(Item(owner=clip.id, name=_DOCUMENT, field="newest_first", having=stored.model_dump(mode="json")),),
     )
-    for run_id in stored.run_ids(clip).difference(*(one.run_ids(clip) for one in left.newest_first)):
-        workspace.delete_run(run_id)
 
 
 def sweep_cases(workspace: Workspace, clip: Clip, stored: StoredSweep) -> list[Case]:

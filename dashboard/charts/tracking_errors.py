@@ -40,7 +40,6 @@ def identity_timeline(
             customdata=part.select("track", "frame", pl.col("partner").fill_null(-1)).to_numpy(),
             orientation="h",
             marker_line_width=0,
-            unselected_marker_opacity=1,
             **style,
         )
 
@@ -86,7 +85,6 @@ def identity_timeline(
                 mode="markers",
                 marker={"symbol": "diamond", "size": 10, "color": palette.OUTCOMES[Outcome.SWITCH]},
                 marker_line={"color": "white", "width": 1},
-                unselected_marker_opacity=1,
                 hovertemplate="ID %{customdata[2]} became %{customdata[3]} at %{x:.1f} s<extra></extra>",
             ),
         ]
@@ -115,7 +113,6 @@ def error_map(moments: pl.DataFrame, clip: Clip, picture: str | None) -> go.Figu
                 "opacity": 0.9,
                 "line": {"color": "rgba(0,0,0,0.6)", "width": 0.7},
             },
-            unselected_marker_opacity=0.9,
             hovertemplate=f"{OUTCOME_NAMES[outcome]} at %{{customdata[2]:.1f}} s<extra></extra>",
         )
     width, height = clip.width or 1, clip.height or 1

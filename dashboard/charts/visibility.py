@@ -41,8 +41,11 @@ def threshold_plot(curves: Mapping[str, Curves], plot: str, colours: Mapping[str
     return styled(figure, 290, axis, "Frames (%)").update_yaxes(range=[0, 102])
 
 
-def label_heat_map(groups: Groups, labels: Sequence[str], metric: str) -> go.Figure:
-    """Labels down and trackers across, since labels are long and many. A click gives `[label, tracker]` indices."""
+def label_heat_map(groups: Groups, labels: Sequence[str], metric: str, chosen: tuple[str, str]) -> go.Figure:
+    """Labels down and trackers across, since labels are long and many. A click gives `[label, tracker]` indices.
+
+    The cell of the `chosen` label and tracker is outlined.
+    """
     values = np.array([[own[name][1].scores()[metric] for own in groups.values()] for name in labels])
     counts = next(iter(groups.values()))
     text = [[f"{value:.1f}" for value in row] for row in values]
@@ -51,6 +54,10 @@ def label_heat_map(groups: Groups, labels: Sequence[str], metric: str) -> go.Fig
     shades = {"zmin": values.min() - 2, "zmax": values.max() + 0.5 * np.ptp(values) + 2}
     rows = [f"{name} · {counts[name][0]}" for name in labels]
     figure = clickable_heat_map(values, rows, list(groups), text, hover, 50 + 28 * max(len(labels), 5), **shades)
+    if chosen[0] in labels:
+        y, x = labels.index(chosen[0]), list(groups).index(chosen[1])
+        outline = {"color": palette.FORECAST, "width": 2}
+        figure.add_shape(type="rect", x0=x - 0.5, x1=x + 0.5, y0=y - 0.5, y1=y + 0.5, line=outline)
     return figure.update_xaxes(side="top").update_layout(hoverdistance=500)
 
 

@@ -6,8 +6,11 @@ from touchline.core.workspace.datasets import labelled
 from touchline.core.workspace.leaderboard import labelled_clips
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets import dataset_views as views
+from touchline.dashboard.widgets.address import url_value
+from touchline.dashboard.widgets.dataset_examples import LISTED, show_examples
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.page import empty_state, header
-from touchline.dashboard.widgets.workbench import FRAMES_WITHOUT_A_JOB, figures_and_player, pick_clips, wait_for
+from touchline.dashboard.widgets.workbench import figures_and_player, is_worth_a_job, pick_clips, wait_for
 
 top = st.container(horizontal=True, vertical_alignment="bottom")
 with top:
@@ -20,10 +23,11 @@ if not boxed:
 
 with top:
     chosen = labelled(workspace(), pick_clips(boxed, "datasets"))
-    grouping = st.segmented_control("Group by", list(views.GROUPINGS), default="Clip", required=True) or "Clip"
+    bound = url_value("by", views.GROUPINGS, dependents=LISTED)
+    grouping = st.segmented_control("Group by", list(views.GROUPINGS), required=True, **bound)
 
 waiting = [each for each in chosen if not each.has_statistics]
-if sum(each.clip.frame_count for each in waiting) > FRAMES_WITHOUT_A_JOB:
+if is_worth_a_job(sum(each.clip.frame_count for each in waiting)):
     params = {"clips": [each.clip.id for each in waiting], "appearance": False, "keys": [each.key for each in waiting]}
     wait_for("describe_clips", "Work out the statistics", params)
     st.stop()
@@ -40,6 +44,7 @@ with figures:
     st.subheader("Box sizes", anchor=False)
     views.show_sizes(groups)
     st.subheader("Appearance", anchor=False)
-    views.show_appearance(clips)
+    with contained():
+        views.show_appearance(clips)
 with player:
-    views.show_examples(clips)
+    show_examples(clips, groups)

@@ -9,29 +9,28 @@ from touchline.core.metrics.mot.protocol import PEOPLE
 from touchline.core.workspace import leaderboard
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.chart import PLOTLY, load_ahead
-from touchline.dashboard.widgets.errors import breakdowns, ranking, views
-from touchline.dashboard.widgets.errors.focus import Focus, Study, adjust, look_at
+from touchline.dashboard.widgets.errors import breakdowns, links, ranking, views
+from touchline.dashboard.widgets.errors.focus import Focus, Study, adjust, compared, look_at
 from touchline.dashboard.widgets.errors.moments import show_moments
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.page import empty_state, header, plain
-from touchline.dashboard.widgets.workbench import FRAMES_WITHOUT_A_JOB, figures_and_player, pick_clips
+from touchline.dashboard.widgets.workbench import figures_and_player, pick_clips
 
 top = st.container(horizontal=True, vertical_alignment="bottom")
 with top:
     header("Tracking errors", "Click any number to see the moments behind it.")
 
-runs = {run.id: run for run in workspace().runs(origins=[Origin.TRACKED, Origin.IMPORTED])}
-tracked = {run.clip for run in runs.values()}
-labelled = [clip for clip in leaderboard.labelled_clips(workspace()) if clip.id in tracked and clip.width]
+runs = workspace().runs()
+links.resolve_trackers(runs)
+tracked = {run.clip for run in runs if run.origin in (Origin.TRACKED, Origin.IMPORTED)}
+boxed = [clip for clip in leaderboard.labelled_clips(workspace()) if clip.width]
+labelled = [clip for clip in boxed if clip.id in tracked]
 if not labelled:
     empty_state(
         "Nothing to score yet",
         "A clip needs ground truth and tracks. Add a labelled dataset, then track it or import a tracker's results.",
     )
     st.stop()
-
-if linked := runs.get(st.query_params.get("run", "")):
-    st.query_params.from_dict({"clip": linked.clip})
-    look_at(tracker=linked.name, **({"by": "condition", "cell": linked.condition} if linked.condition else {}))
 
 focus = Focus.read()
 with top:
@@ -49,9 +48,8 @@ with top:
         help=MATCHING,
     )
 
-entries = leaderboard.entries(workspace(), clips, focus.match, focus.subject)
-waiting = [score for entry in entries for score in entry.runs + entry.degraded_runs if not score.is_ready]
-if views.frames_in(waiting) > FRAMES_WITHOUT_A_JOB:
+entries = leaderboard.entries(workspace(), clips, focus.match, focus.subject, asked={focus.run, focus.linked_run})
+if waiting := views.too_long_to_wait(*(entry.runs + entry.degraded_runs for entry in entries)):
     views.score_in_job(waiting, focus)
     st.stop()
 
@@ -61,11 +59,16 @@ if not scored:
     empty_state("No scores for this choice", plain(" ".join(sorted(problems)) or "No clip passes the filters."), None)
     st.stop()
 
-study = Study(clips, entries, next((entry for entry in scored if entry.name == focus.tracker), scored[0]))
+study = Study.of(clips, entries, links.chosen_entry(scored, focus), focus)
+focus = links.pin(study)
+if focus.change and (waiting := views.too_long_to_wait(*compared(study, focus))):
+    views.score_in_job(waiting, focus)
+    st.stop()
+
 figures, player = figures_and_player()
 with figures:
     ranking.show_leaderboard(study, focus)
-    ranking.show_remarks(study)
+    ranking.show_remarks(study, untracked=[clip for clip in boxed if clip.id not in tracked])
     sections = {
         "Breakdowns": lambda: breakdowns.show_breakdowns(study, focus),
         "Identities": lambda: views.show_timeline(study),
@@ -74,9 +77,10 @@ with figures:
         "Classes and curves": lambda: views.show_details(study, focus),
         "Detection": lambda: views.show_detection(study, focus),
     }
-    for tab, show in zip(st.tabs(list(sections), key="section", on_change="rerun"), sections.values(), strict=True):
+    tabs = st.tabs(list(sections), key="section", bind="query-params")
+    for tab, show in zip(tabs, sections.values(), strict=True):
         if tab.open:
-            with tab:
+            with tab, contained():
                 show()
 with player:
     show_moments(study)

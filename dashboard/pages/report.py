@@ -15,6 +15,8 @@ from touchline.core.workspace.views import load_tracks
 from touchline.dashboard.context import workspace
 from touchline.dashboard.report.evaluation import evaluation_report
 from touchline.dashboard.report.match import match_report
+from touchline.dashboard.widgets.address import url_value
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.files import download_name
 from touchline.dashboard.widgets.page import empty_state, header
 from touchline.dashboard.widgets.pickers import filter_clips, pick_clip, pick_run
@@ -38,10 +40,14 @@ def choose_match() -> Choice | None:
 
 def choose_evaluation() -> Choice | None:
     predicted = {run.clip for run in workspace().runs(origins=[Origin.TRACKED, Origin.IMPORTED])}
-    clips = [clip for clip in labelled_clips(workspace()) if clip.id in predicted and clip.width]
-    clips = filter_clips([clip for clip in clips if not clip.simulated] or clips, "report")
+    clips = [clip for clip in labelled_clips(workspace()) if clip.width]
+    # A dataset's clips stay together, so that the report names those for which there are no results.
+    splits = {(clip.dataset, clip.split) for clip in clips if clip.dataset and clip.id in predicted}
+    clips = [clip for clip in clips if clip.id in predicted or (clip.dataset, clip.split) in splits]
+    clips = filter_clips([clip for clip in clips if not clip.simulated] or clips)
     labels = {Matching.IOU: "IoU", Matching.CENTRE: "Centre"}
-    matching = st.selectbox("Matching", labels, format_func=labels.__getitem__, help=MATCHING, width=140)
+    bound = url_value("match", labels)
+    matching = st.selectbox("Matching", labels, format_func=labels.__getitem__, help=MATCHING, width=140, **bound)
     return ("evaluation", partial(evaluation_report, workspace(), clips, matching)) if clips else None
 
 
@@ -64,11 +70,12 @@ if choice is None and kind == "Match":
 elif choice is None:
     empty_state("Nothing to evaluate yet", "An evaluation report needs clips with ground truth and at least one run.")
 elif write:
-    with st.spinner("Writing the report"):
-        html = choice[1](urljoin(st.context.url or "", "."))
-    name = download_name(choice[0], "report", suffix=".html")
-    download.download_button("Download", html, name, "text/html", icon=":material/download:", on_click="ignore")
-    st.iframe(html, height=900)
+    with contained():
+        with st.spinner("Writing the report"):
+            html = choice[1](urljoin(st.context.url or "", "."))
+        name = download_name(choice[0], "report", suffix=".html")
+        download.download_button("Download", html, name, "text/html", icon=":material/download:", on_click="ignore")
+        st.iframe(html, height=900)
 else:
     st.caption(
         "For a coach: formations, heat maps, each player's distance and speed, the fastest sprints, and your bookmarks."

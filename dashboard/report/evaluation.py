@@ -15,6 +15,7 @@ from touchline.core.metrics.mot import Matching, Outcome
 from touchline.core.metrics.mot.attributes import ATTRIBUTES
 from touchline.core.metrics.mot.glossary import MATCHING, MEANINGS
 from touchline.core.workspace import leaderboard
+from touchline.core.workspace.coverage import frames_in, shortfall
 from touchline.core.workspace.scores import RunScore
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks
@@ -36,7 +37,8 @@ def evaluation_report(
     workspace: Workspace, clips: Sequence[Clip], matching: Matching, address: str | None = None
 ) -> str:
     found = leaderboard.entries(workspace, clips, matching)
-    entries = leaderboard.ranked(found)
+    rankings = leaderboard.rankings(found)
+    entries = [entry for ranking in rankings for entry in ranking]
     problems = [
         f"{entry.name} on {score.clip.name}: {score.stored.problem}"
         for entry in found
@@ -65,7 +67,8 @@ def evaluation_report(
         rules={attribute.label: attribute.rule for attribute in ATTRIBUTES.values()},
         thin=leaderboard.THIN_CELL,
         warnings=[*problems, *(f"{name}: {words}" for name, words in advice.items() if words)],
-        entries=[_entry(workspace, entry, clips) for entry in entries],
+        frames=sum(clip.frame_count for clip in clips),
+        rankings=[[_entry(workspace, entry, clips) for entry in ranking] for ranking in rankings],
     )
 
 
@@ -79,10 +82,17 @@ def _entry(workspace: Workspace, entry: leaderboard.Entry, clips: Sequence[Clip]
         "name": entry.name,
         "summary": entry.tally.summary(),
         "clips": len(scores),
+        "is_mended": entry.is_mended,
+        "frames": frames_in(entry.scores),
+        "shortfall": shortfall(entry.scores, clips),
+        "parts": [(score.clip, score.frames) for score in entry.scores if score.is_partial],
         "lacking": [clip.name for clip in entry.lacking(clips)],
         "breakdowns": {title: cells for title, cells in breakdowns.items() if len(cells) > 1},
         "failures": [_failure(workspace, scores[error["run"]], error) for error in in_turn[:_STILLS]],
-        "runs": [(score.clip.title, making(workspace, score.run), score.notes) for score in entry.scores],
+        "runs": [
+            (score.clip.title, making(workspace, score.run), [*score.truth.notes, *score.notes])
+            for score in entry.scores
+        ],
     }
 
 

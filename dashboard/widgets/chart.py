@@ -10,10 +10,12 @@ import streamlit as st
 
 PLOTLY, PYDECK = "PlotlyChart", "DeckGlJsonChart"
 _CONFIG = {"displayModeBar": False}
+# After a click Plotly fades the other marks' text. Only a fixed colour stops that, and none suits both themes.
+_READABLE_TEXT = "<style>.js-plotly-plot .textpoint text { fill-opacity: 1 !important; }</style>"
 
 
 def show_chart(figure: go.Figure, key: str, on_click: Callable[[Any], None] | None = None) -> None:
-    """`on_click` gets the clicked point's `customdata` before the page reruns."""
+    """`on_click` gets the clicked point's `customdata` before the page reruns. A click fades nothing else."""
 
     def clicked() -> None:
         points = st.session_state[key].selection.points
@@ -22,6 +24,10 @@ def show_chart(figure: go.Figure, key: str, on_click: Callable[[Any], None] | No
             on_click(list(data.values()) if isinstance(data, dict) else data)
 
     if on_click:
+        for trace in figure.select_traces(lambda trace: trace.type in ("bar", "scatter")):
+            if trace.unselected.marker.opacity is None:
+                trace.unselected.marker.opacity = 1 if trace.marker.opacity is None else trace.marker.opacity
+        st.html(_READABLE_TEXT)
         st.plotly_chart(figure, key=key, config=_CONFIG, on_select=clicked, selection_mode="points")
     else:
         st.plotly_chart(figure, key=key, config=_CONFIG)

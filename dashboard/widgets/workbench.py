@@ -1,7 +1,7 @@
 """The frame of a page that studies labelled clips: choosing them, waiting for figures, and a player in sight."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, NoReturn
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -9,14 +9,16 @@ from streamlit.delta_generator import DeltaGenerator
 from touchline.core.domain.clip import Clip
 from touchline.core.workspace.jobs import Lane
 from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.address import distinct, link_is_stale, url_value
 from touchline.dashboard.widgets.jobs import show_jobs
-from touchline.dashboard.widgets.pickers import distinct, filter_clips
+from touchline.dashboard.widgets.pickers import filter_clips
 
 FRAMES_WITHOUT_A_JOB = 8_000
 """About a second's work."""
 LIST_HEIGHT = "max(210px, 100vh - 690px)"
 """What is left of the window under the player."""
-_SIMULATED = "simulated"
+_SIMULATED, _SHOWN = "simulated", "address-shown"
+_FILTERS = ("sport", "view", "dataset", "split")
 _STICKY = """<style>
 [data-testid="stColumn"]:has(.st-key-stays-in-sight) { position: sticky; top: 4.3rem; align-self: flex-start; }
 </style>"""
@@ -24,33 +26,83 @@ _STICKY = """<style>
 
 def pick_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
     """Real clips or simulated ones, never both. The choice is kept in the URL; a link may name one `clip`."""
-    asked = st.query_params.pop("clip", "") or st.query_params.get("clips", "")
-    # Streamlit forgets a widget's value once its page is left.
-    if asked and (asked != st.session_state.get(f"{key}-url") or f"{key}-clips" not in st.session_state):
-        linked = [clip for clip in clips if clip.id in asked.split(",")]
-        simulated = asked == _SIMULATED or any(clip.simulated for clip in linked)
-        st.session_state[f"{key}-source"] = "Simulated" if simulated else "Real"
-        st.session_state[f"{key}-clips"] = [clip.id for clip in linked]
+    if "clip" in st.query_params:
+        st.query_params["clips"] = st.query_params.pop("clip")
+    asked = set(st.query_params.get("clips", "").split(",")) - {""}
+    linked = [clip for clip in clips if clip.id in asked]
+    if asked - {_SIMULATED, *(clip.id for clip in linked)}:
+        set_address(clips=",".join(clip.id for clip in linked))
+        link_is_stale("clip")
+    kinds = {clip.simulated for clip in linked or clips}
+    simulated = kinds == {True} or (_SIMULATED in asked and True in kinds)
+    all_of_them = _SIMULATED if simulated else ""
+
+    def choose_footage() -> None:
+        chosen = _SIMULATED if st.session_state[f"{key}-source"] == "Simulated" else ""
+        set_address(clips=chosen, **dict.fromkeys(_FILTERS, ""))
+
     with st.popover("Choose clips", icon=":material/filter_list:"):
-        source = "Simulated" if clips[0].simulated else "Real"
         if len({clip.simulated for clip in clips}) > 1:
-            st.session_state.setdefault(f"{key}-source", "Real")
-            source = (
-                st.segmented_control("Footage", ["Real", "Simulated"], required=True, key=f"{key}-source") or "Real"
+            st.session_state[f"{key}-source"] = "Simulated" if simulated else "Real"
+            st.segmented_control(
+                "Footage", ["Real", "Simulated"], required=True, key=f"{key}-source", on_change=choose_footage
             )
         with st.container(horizontal=True, width=590):
-            offered = filter_clips([c for c in clips if c.simulated == (source == "Simulated")], f"{key}-{source}")
+            offered = filter_clips([clip for clip in clips if clip.simulated == simulated])
         titles = distinct({clip.id: clip.title for clip in offered})
-        st.session_state[f"{key}-clips"] = [each for each in st.session_state.get(f"{key}-clips", []) if each in titles]
-        ids = st.multiselect(
-            "Clips", titles, format_func=titles.__getitem__, placeholder="All", key=f"{key}-clips", width=590
+        st.session_state[f"{key}-clips"] = ids = [clip.id for clip in offered if clip.id in asked]
+        st.multiselect(
+            "Clips",
+            titles,
+            format_func=titles.__getitem__,
+            placeholder="All",
+            key=f"{key}-clips",
+            on_change=lambda: set_address(clips=",".join(st.session_state[f"{key}-clips"]) or all_of_them),
+            width=590,
         )
-    st.session_state[f"{key}-url"] = url = ",".join(ids) or (_SIMULATED if source == "Simulated" else "")
-    if not url:
-        st.query_params.pop("clips", None)
-    elif url != st.query_params.get("clips"):
-        st.query_params["clips"] = url
+    set_address(clips=",".join(ids) or all_of_them)
     return [clip for clip in offered if not ids or clip.id in ids]
+
+
+def set_address(**values: str) -> None:
+    """An empty value removes its parameter."""
+    for name, value in values.items():
+        if not value:
+            st.query_params.pop(name, None)
+        elif value != st.query_params.get(name):
+            st.query_params[name] = value
+
+
+def address_is_shown() -> None:
+    """Call it once the page has drawn all that its address asks for."""
+    st.session_state[_SHOWN] = st.query_params.to_dict()
+
+
+def drop_choice(name: str, dependents: Sequence[str] = ()) -> NoReturn:
+    """`link_is_stale`, but silent about a choice that was on show until the viewer's next choice ruled it out."""
+    if st.session_state.get(_SHOWN, {}).get(name) != st.query_params.get(name):
+        link_is_stale(name, dependents)
+    set_address(**dict.fromkeys([name, *dependents], ""))
+    st.rerun()
+
+
+def asked_choice(name: str, options: Collection[Any], dependents: Sequence[str] = ()) -> str:
+    """What the address chooses among options that depend on other choices. Empty where it does not say."""
+    if (asked := st.query_params.get(name, "")) and asked not in map(str, options):
+        drop_choice(name, dependents)
+    return asked
+
+
+def dependent_value(
+    name: str, options: Collection[Any], default: Any = None, dependents: Sequence[str] = ()
+) -> dict[str, Any]:
+    """`url_value` for such options."""
+    asked_choice(name, options, dependents)
+    return url_value(name, options, default, dependents)
+
+
+def is_worth_a_job(frames: int) -> bool:
+    return frames > FRAMES_WITHOUT_A_JOB
 
 
 def wait_for(task: str, title: str, params: dict[str, Any], start: bool = True) -> None:

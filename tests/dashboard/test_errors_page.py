@@ -11,6 +11,7 @@ from touchline.core.formats.track_files import with_ball
 from touchline.core.video.source import open_video
 from touchline.core.workspace import worker
 from touchline.core.workspace.detection_scores import detection_scores, has_detection_scores
+from touchline.core.workspace.entries import rename_entry
 from touchline.core.workspace.footage import add_video
 from touchline.core.workspace.leaderboard import entries
 from touchline.dashboard.widgets import workbench
@@ -83,6 +84,83 @@ def test_runs_on_degraded_video_have_a_breakdown_and_no_rank(open_page, workspac
     assert table(app, "Tracker")["Ours"]["Misses"] == "0"
     assert table(app, "Degraded video")["fog 0.5"]["Misses"] == "30"
     assert cards(app) == ["Missed for 10 frames"] * 3
+
+
+def notices(app):
+    return " ".join(notice.text for notice in app.session_state["notices"]) if "notices" in app.session_state else ""
+
+
+def address(app):
+    return {name: value if isinstance(value, str) else value[-1] for name, value in app.query_params.items()}
+
+
+def test_a_link_keeps_its_tracker_and_run_when_the_ranking_changes(open_page, workspace, clip):
+    ours = next(run for run in workspace.runs() if run.name == "Ours")
+    moment = f"{ours.id}:switch:3:23"
+    sent = open_page("errors", tracker=ours.entry, moment=moment)
+    unclicked = open_page("errors")
+    links, listed = [address(sent), address(unclicked)], [cards(sent), cards(unclicked)]
+    truth = workspace.stored_tracks(workspace.truth(clip.id).id)
+    workspace.add_run(Run(clip=clip.id, origin=Origin.IMPORTED, name="Perfect"), truth)
+    rename_entry(workspace, ours.entry, "Renamed")
+    assert [cards(open_page("errors", **link)) for link in links] == listed
+
+    workspace.add_run(Run(clip=clip.id, origin=Origin.TRACKED, name="Ours"), truth)
+    app = open_page("errors", **links[0])
+    assert [data["selected"] for data in components(app) if "cards" in data] == [moment]
+    next(button for button in app.button if button.label == "Show that one").click().run()
+    assert table(app, "Tracker")["Renamed"]["Switches"] == "0" and not notices(app)
+
+
+@pytest.mark.parametrize("gone", ["tracker", "versus", "clips", "moment"])
+def test_a_link_to_what_has_gone_says_so(open_page, clip, gone):
+    assert "was deleted" in notices(open_page("errors", **{gone: "0123456789ab"}))
+
+
+def test_a_tracker_is_renamed_and_deleted_where_it_is_ranked(open_page, workspace, clip):
+    entry = next(run.entry for run in workspace.runs() if run.name == "Ours")
+    app = open_page("errors", tracker=entry)
+    app.text_input(f"name-{entry}").set_value("Mine")
+    app.button(f"rename-{entry}").click().run()
+    assert set(table(app, "Tracker")) == {"Mine", NAME}
+    app.button(f"delete-{entry}").click().run()
+    assert set(table(app, "Tracker")) == {NAME} and notices(app) == "Moved Mine on its one clip to the trash."
+
+
+@pytest.mark.parametrize("frames_without_a_job", [8000, 15])
+def test_a_brief_run_is_ranked_apart_and_compared_on_its_frames(
+    open_page, workspace, clip, monkeypatch, frames_without_a_job
+):
+    truth = workspace.stored_tracks(workspace.truth(clip.id).id)
+    brief = workspace.add_run(Run(clip=clip.id, origin=Origin.TRACKED, name="Brief", stop=20), truth.between(0, 20))
+    assert list(table(open_page("errors"), "Tracker"))[-1] == "Brief"
+    monkeypatch.setattr(workbench, "FRAMES_WITHOUT_A_JOB", frames_without_a_job)
+    app = open_page("errors", tracker=brief.entry, versus=NAME, section="Compare")
+    assert bool(workspace.jobs.recent("score_runs")) == (frames_without_a_job == 15)
+    worker.drain(workspace)
+    assert table(app.run(), "On 1 shared clip")["Errors fixed"]["Misses"] == "15"
+
+
+def test_conditions_are_not_pooled_where_there_is_no_undegraded_run(open_page, workspace, clip):
+    for condition, players in (("fog 0.5", 1), ("clear", 3)):
+        run = Run(clip=clip.id, origin=Origin.TRACKED, name="Stressed", condition=condition, stop=10)
+        workspace.add_run(run, walking_boxes(10, players=players))
+    assert table(open_page("errors", tracker=run.entry, breakdown="Clip"), "Clip")["Drill"]["Boxes"] == "30"
+
+
+def test_a_datasets_clip_without_results_is_named(open_page, workspace, clip):
+    workspace.update_clip(clip.id, dataset="League")
+    other = workspace.add_clip(Clip(name="Derby", dataset="League", fps=25, frame_count=40, width=320, height=180))
+    workspace.add_run(Run(clip=other.id, origin=Origin.TRUTH, name="Ground truth"), walking_boxes())
+    assert any("Derby" in caption.value and "left out" in caption.value for caption in open_page("errors").caption)
+
+
+def test_the_datasets_page_tells_namesakes_apart_and_links_to_a_list(open_page, workspace, clip):
+    other = workspace.add_clip(Clip(name="Drill", fps=25, frame_count=10, width=320, height=180))
+    workspace.add_run(Run(clip=other.id, origin=Origin.TRUTH, name="Ground truth"), walking_boxes(10, players=2))
+    app = open_page("datasets", group=other.id, list="boxes")
+    assert [row["Boxes"] for row in table(app, "Clip").values()] == ["140", "120", "20"]
+    assert set(cards(app)) == {"2 people in the frame"}
 
 
 def test_long_scoring_is_a_job(open_page, workspace, clip, monkeypatch):

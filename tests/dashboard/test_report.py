@@ -50,6 +50,14 @@ def test_the_evaluation_report_shows_scores_and_links_a_still_of_the_switch(work
     assert f"/watch?clip={run.clip}&amp;run={run.id}&amp;frame=25" in html
 
 
+def test_the_evaluation_report_ranks_a_run_over_a_part_apart(workspace, run, cli, tmp_path):
+    perfect = workspace.stored_tracks(workspace.truth(run.clip).id).between(0, 10)
+    workspace.add_run(Run(clip=run.clip, origin=Origin.TRACKED, name="Brief", stop=10), perfect)
+    whole, brief = written(cli, tmp_path).split("not ranked with the above")
+    assert "<td>50 of 50</td>" in whole and "Brief" not in whole
+    assert "<td>10 of 50</td>" in brief and "only 0:00.0 to 0:00.4" in brief
+
+
 def test_with_nothing_to_report_the_command_says_so(cli, tmp_path):
     refused = cli("report", "--out", tmp_path / "report.html")
     assert refused.code == 2 and "nothing to evaluate" in refused.err

@@ -33,9 +33,9 @@ def follow(
     from touchline.core.detection.devices import choose_device
     from touchline.core.domain.errors import TouchlineError
     from touchline.core.following import follow as following
-    from touchline.core.formats.atomic import check_output
     from touchline.core.formats.layouts import find_sequence
     from touchline.core.formats.sot_boxes import write_result
+    from touchline.core.workspace.inputs import check_output
 
     numbers = _numbers(box, "--box")
     if len(numbers) != 4:

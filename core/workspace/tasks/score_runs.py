@@ -1,5 +1,7 @@
 """Scores runs for the errors page, where there are too many or they are too long to wait for."""
 
+from dataclasses import replace
+
 from touchline.core.metrics.mot import Matching
 from touchline.core.workspace.detection_scores import detection_scores
 from touchline.core.workspace.scores import run_scores
@@ -15,6 +17,8 @@ def run(job: JobContext) -> None:
         if (run := runs.get(run_id)) and (truth := workspace.truth(run.clip))
     ]
     scores = run_scores(workspace, compared, Matching(params["matching"]), params["subject"])
+    frames = {run_id: tuple(span) for run_id, span in params.get("frames", {}).items()}
+    scores = [replace(score, frames=frames.get(score.run.id, score.frames)) for score in scores]
     for place, score in enumerate(scores):
         job.progress(place / len(scores), f"{score.run.name} on {score.clip.name}")
         score.prepare()

@@ -1,19 +1,24 @@
 """Where a tracker fails, and where it differs from another."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
+from touchline.core.formats.result_sets import listed
 from touchline.core.metrics.mot import Outcome, Tally
 from touchline.core.metrics.mot.attributes import ATTRIBUTES
 from touchline.core.metrics.mot.errors import CAUSE_RULES
 from touchline.core.workspace import leaderboard
+from touchline.core.workspace.coverage import frames_in, on_same_frames, shortfall
 from touchline.core.workspace.leaderboard import THIN_CELL, Cell
 from touchline.core.workspace.scores import RunScore
 from touchline.dashboard.widgets.clickable import Column, Row, click_table
 from touchline.dashboard.widgets.errors.columns import COUNTED, change_columns, column_of, columns, outcome_behind
-from touchline.dashboard.widgets.errors.focus import CAUSE, FIXED, INTRODUCED, Focus, Study, look_at
+from touchline.dashboard.widgets.errors.focus import CAUSE, FIXED, INTRODUCED, Focus, Study, adjust, compared, look_at
+from touchline.dashboard.widgets.errors.views import score_in_job, too_long_to_wait
 from touchline.dashboard.widgets.page import plain
+from touchline.dashboard.widgets.workbench import dependent_value
 from touchline.dashboard.wording import counted
 
 _COLUMNS = ("GT_Dets", "HOTA", "MOTA", "IDF1", "IDSW", "FN", "FP")
@@ -25,16 +30,13 @@ _GAINS = "Click a green gain for the errors fixed, or a red loss for those intro
 
 def show_breakdowns(study: Study, focus: Focus) -> None:
     name, splits = _pick_group(study.scores, "breakdown", degraded=bool(study.entry.degraded))
-    scores = study.entry.degraded if name == _DEGRADED else study.scores
-    rows = []
-    for by in splits:
-        cells = leaderboard.breakdown(scores, by)
-        found = [_row(cell, cell.tally.summary(), first=cell is cells[0]) for cell in cells]
-        rows += sorted(found, key=lambda row: row.values["HOTA"] or 0) if by == "clip" else found
+    rows = _condition_rows(study) if name == _DEGRADED else [row for by in splits for row in _rows(study, by)]
 
     def clicked(key: str, column: str) -> None:
         by, _, cell = key.partition("\n")
         look_at(by=by, cell=cell, show=outcome_behind(column))
+        if by == "condition":
+            adjust(condition=cell)
 
     selected = None if focus.change else (f"{focus.by}\n{focus.cell}", column_of(focus.show))
     click_table(name, columns(_COLUMNS, tinted=True), rows, "breakdown", clicked, selected, caption=_TINT)
@@ -48,20 +50,23 @@ def show_comparison(study: Study, focus: Focus) -> None:
             "Track these clips with a second tracker, or import one's results in the Library, to compare the two."
         )
         return
-    names = list(rivals)
-    versus = focus.versus if focus.versus in rivals else names[0]
-    st.session_state["versus"] = versus
-    st.selectbox(
+    versus = st.selectbox(
         f"{plain(study.entry.name)} against",
-        names,
-        key="versus",
-        on_change=lambda: look_at(versus=st.session_state["versus"]),
+        rivals,
+        format_func=lambda entry: rivals[entry].name,
         width=300,
+        **dependent_value("versus", rivals, dependents=("change", "by", "cell", "show", "moment")),
     )
-    own, others = leaderboard.paired(study.entry, rivals[versus])
+    adjust(versus=versus)
+    own, others = compared(study, replace(focus, versus=versus))
     if not own:
-        st.caption("The two were not run on the same frames of any clip.")
+        st.caption("The two have no frame of any clip in common.")
         return
+    if waiting := too_long_to_wait(own, others):
+        score_in_job(waiting, focus)
+        return
+    if frames_in(own) < max(frames_in(entry.scores) for entry in (study.entry, rivals[versus])):
+        st.caption(f":material/info: Both are scored here on the {counted(frames_in(own), 'frame')} that they share.")
     changes = {FIXED: leaderboard.only_in(others, own), INTRODUCED: leaderboard.only_in(own, others)}
     rows = [
         Row(
@@ -76,7 +81,7 @@ def show_comparison(study: Study, focus: Focus) -> None:
         columns(list(COUNTED)),
         rows,
         "changes",
-        lambda change, column: look_at(versus=versus, change=change, show=outcome_behind(column)),
+        lambda change, column: look_at(change=change, show=outcome_behind(column)),
         None if focus.by else (focus.change, column_of(focus.show)),
         caption="Each plays with both trackers' boxes on one video.",
     )
@@ -87,7 +92,7 @@ def show_comparison(study: Study, focus: Focus) -> None:
         by, _, cell = key.partition("\n")
         change = next(row for row in rows if row.key == key).values[column if column in _COLUMNS[1:] else "HOTA"] or 0
         gain = change < 0 if column in COUNTED else change > 0
-        look_at(versus=versus, change=FIXED if gain else INTRODUCED, by=by, cell=cell, show=outcome_behind(column))
+        look_at(change=FIXED if gain else INTRODUCED, by=by, cell=cell, show=outcome_behind(column))
 
     selected = (f"{focus.by}\n{focus.cell}", column_of(focus.show)) if focus.change else None
     click_table(
@@ -103,11 +108,36 @@ def _pick_group(scores: Sequence[RunScore], key: str, degraded: bool) -> tuple[s
         groups["Visibility"] = tags
     if degraded:
         groups[_DEGRADED] = ["condition"]
-    if st.session_state.get(f"{key}-by") not in groups:
-        linked = (name for name, splits in groups.items() if Focus.read().by in splits)
-        st.session_state[f"{key}-by"] = next(linked, _DIFFICULTY)
-    name = st.pills("Break down by", list(groups), required=True, key=f"{key}-by", label_visibility="collapsed")
-    return name or _DIFFICULTY, groups[name or _DIFFICULTY]
+    linked = next((name for name, splits in groups.items() if Focus.read().by in splits), _DIFFICULTY)
+    bound = dependent_value(key, groups, linked)
+    name = st.pills("Break down by", list(groups), required=True, label_visibility="collapsed", **bound)
+    return name, groups[name]
+
+
+def _rows(study: Study, by: str) -> list[Row]:
+    cells = leaderboard.breakdown(study.scores, by)
+    rows = [_row(cell, cell.tally.summary(), first=cell is cells[0]) for cell in cells]
+    if by != "clip":
+        return rows
+    parts = {score.clip.id: shortfall([score], [score.clip]) for score in study.scores}
+    rows = [replace(row, note=parts[cell.key] or row.note) for row, cell in zip(rows, cells, strict=True)]
+    return sorted(rows, key=lambda row: row.values["HOTA"] or 0)
+
+
+def _condition_rows(study: Study) -> list[Row]:
+    """Conditions that were run on the same frames stand together. Where there are others, each says its own."""
+
+    def scores_of(cell: Cell) -> list[RunScore]:
+        return [score for score in study.entry.degraded if score.run.condition == cell.key]
+
+    groups = on_same_frames(leaderboard.breakdown(study.entry.degraded, "condition"), scores_of)
+    rows = []
+    for cells in groups:
+        scores = scores_of(cells[0])
+        note = f"{counted(frames_in(scores), 'frame')} of {listed([score.clip.name for score in scores], 2)}"
+        found = [_row(cell, cell.tally.summary(), first=cell is cells[0]) for cell in cells]
+        rows += [replace(row, note=note) for row in found] if len(groups) > 1 else found
+    return rows
 
 
 def _row(cell: Cell, values: dict[str, float], first: bool) -> Row:

@@ -1,11 +1,16 @@
 """The columns of the page's tables, and which errors a click on each asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import polars as pl
+
 from touchline.core.domain import palette
+from touchline.core.domain.tracks import BOX
 from touchline.core.metrics.mot import Outcome
+from touchline.core.metrics.mot.attributes import BOX_BREAKDOWNS
 from touchline.core.metrics.mot.glossary import MEANINGS
+from touchline.core.workspace.scores import RunScore
 from touchline.dashboard.widgets.clickable import Column
 
 COUNTED = {"IDSW": Outcome.SWITCH, "FN": Outcome.MISS, "FP": Outcome.FALSE}
@@ -43,3 +48,28 @@ def outcome_behind(column: str) -> str:
 
 def column_of(outcome: str) -> str:
     return next((name for name, counted in COUNTED.items() if counted == outcome), "")
+
+
+def moments_table(moments: pl.DataFrame, scores: Iterable[RunScore]) -> pl.DataFrame:
+    """`worst_moments` for a spreadsheet. Frames count from 1, as in MOTChallenge files."""
+    about = [{"run": s.run.id, "tracker": s.run.name, "clip": s.clip.title, "fps": s.clip.fps} for s in scores]
+    return (
+        moments.cast({"run": pl.String})
+        .join(pl.DataFrame(about), "run", maintain_order="left")
+        .select(
+            "tracker",
+            "clip",
+            "outcome",
+            "track",
+            (pl.col("frame") / pl.col("fps")).round(2).alias("seconds"),
+            (pl.col("frame") + 1).alias("first_frame"),
+            pl.col("stop").alias("last_frame"),
+            "boxes",
+            pl.col("before_id").alias("old_id"),
+            pl.col("partner").alias("new_id"),
+            "cause",
+            pl.col("kept").alias("new_id_frames"),
+            *BOX,
+            *BOX_BREAKDOWNS,
+        )
+    )

@@ -1,8 +1,8 @@
 """What the page is looking at. It lives in the URL, so any list of moments, and any one of them, can be linked to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 import streamlit as st
@@ -11,9 +11,12 @@ from touchline.core.domain.clip import Clip
 from touchline.core.metrics.mot import Matching, Outcome
 from touchline.core.metrics.mot.errors import Cause
 from touchline.core.metrics.mot.protocol import CLASSES, PEOPLE
+from touchline.core.video.treatment import CLEAR
 from touchline.core.workspace import leaderboard
+from touchline.core.workspace.coverage import paired
 from touchline.core.workspace.leaderboard import Entry
 from touchline.core.workspace.scores import RunScore
+from touchline.dashboard.widgets.workbench import drop_choice, set_address
 
 PLAYER, CAUSE = "player", "cause"
 """Beside the breakdowns, the moments can be those of one true track (`<run>:<track>`) or of one cause."""
@@ -29,6 +32,11 @@ _CHOICES: dict[str, list[str]] = {
 @dataclass(frozen=True)
 class Focus:
     tracker: str = ""
+    """An entry's ID, as `versus` is."""
+    run: str = ""
+    """One that is studied even though its entry has a longer or later run on that clip."""
+    condition: str = ""
+    """The one that is studied, of an entry that was only run on degraded video."""
     match: str = Matching.IOU.value
     subject: str = PEOPLE
     versus: str = ""
@@ -39,17 +47,32 @@ class Focus:
     show: str = ""
     """One outcome, or all."""
     moment: str = ""
-    """`<run>:<episode>`"""
+    """See `moment_key`."""
 
     @classmethod
     def read(cls) -> Self:
         given = {field.name: value for field in fields(cls) if (value := st.query_params.get(field.name))}
         return cls(**{name: value for name, value in given.items() if value in _CHOICES.get(name, [value])})
 
+    @property
+    def linked_run(self) -> str:
+        return self.moment.partition(":")[0]
+
     def write(self) -> None:
         default = Focus()
-        own = {name: str(value) for name, value in vars(self).items() if value != getattr(default, name)}
-        st.query_params.from_dict({k: v for k, v in st.query_params.items() if k not in vars(self)} | own)
+        set_address(
+            **{name: "" if value == getattr(default, name) else str(value) for name, value in vars(self).items()}
+        )
+
+
+def moment_key(run: str, error: Mapping[str, Any]) -> str:
+    """Names an error by what happened to whom and when, since a correction renumbers the episodes."""
+    return f"{run}:{error['outcome']}:{error['track']}:{error['frame']}"
+
+
+def entry_id(asked: str, names: Mapping[str, str]) -> str | None:
+    """The entry that an address means, of those that are named by ID. Older links give the name."""
+    return asked if asked in names else next((entry for entry, name in names.items() if name == asked), None)
 
 
 def adjust(**changes: str) -> None:
@@ -68,14 +91,23 @@ class Study:
     clips: list[Clip]
     entries: list[Entry]
     entry: Entry
+    condition: str = ""
+
+    @classmethod
+    def of(cls, clips: list[Clip], entries: list[Entry], entry: Entry, focus: Focus) -> Self:
+        """An entry with no run on undegraded video is studied under one condition at a time."""
+        conditions = [] if entry.scores else [score.run.condition for score in entry.degraded]
+        return cls(
+            clips, entries, entry, next((c for c in (focus.condition, CLEAR, *conditions) if c in conditions), "")
+        )
 
     @property
     def scores(self) -> list[RunScore]:
-        """Those on undegraded video, unless there are no others."""
-        return self.entry.scores or self.entry.degraded
+        """One for each clip."""
+        return self.entry.scores or [score for score in self.entry.degraded if score.run.condition == self.condition]
 
     def rivals(self) -> dict[str, Entry]:
-        return {other.name: other for other in leaderboard.ranked(self.entries) if other is not self.entry}
+        return {other.id: other for other in leaderboard.ranked(self.entries) if other is not self.entry}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +122,20 @@ class Selection:
     """By run, the other tracker's score in a comparison."""
 
 
+def compared(study: Study, focus: Focus) -> tuple[list[RunScore], list[RunScore]]:
+    """The scores of the entry and of `versus`, on the frames that both were run on."""
+    rival = study.rivals().get(focus.versus)
+    return paired(study.entry.scores, rival.scores if rival else [])
+
+
 def selection(study: Study, focus: Focus) -> Selection:
     scores = (study.entry.degraded if focus.by == "condition" else []) or study.scores
     others: list[RunScore] = []
     title = study.entry.name
-    rival = study.rivals().get(focus.versus)
-    if focus.change and rival and (both := leaderboard.paired(study.entry, rival))[0]:
+    if focus.change:
+        both = compared(study, focus)
+        if not both[0]:
+            drop_choice("change", ("by", "cell", "moment"))
         scores, others = both if focus.change == INTRODUCED else both[::-1]
         errors, title = leaderboard.only_in(scores, others), f"{focus.change.capitalize()} by {title}"
     else:
@@ -116,4 +156,6 @@ def _narrowed(errors: pl.DataFrame, scores: Sequence[RunScore], focus: Focus) ->
         for cell in leaderboard.breakdown(scores, focus.by):
             if cell.key == focus.cell:
                 return cell.label, leaderboard.in_cell(errors, scores, focus.by, cell.key)
+    if focus.cell:
+        drop_choice("cell", ("by", "moment"))
     return "", errors

@@ -1,5 +1,6 @@
 """The list of moments behind a number, and the player that shows one."""
 
+import re
 from typing import Any
 
 import polars as pl
@@ -11,16 +12,17 @@ from touchline.core.domain.tracks import BOX
 from touchline.core.metrics.mot import Outcome
 from touchline.core.metrics.mot.attributes import ATTRIBUTES
 from touchline.core.metrics.mot.errors import BEFORE_BOX
-from touchline.core.workspace.leaderboard import moments_table, worst_moments
+from touchline.core.workspace.leaderboard import worst_moments
 from touchline.core.workspace.scores import RunScore
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import STEPS, Cue, Layer, crop_url, cue_player, player_state, show_player
 from touchline.dashboard.widgets.clickable import Card, card_list
-from touchline.dashboard.widgets.errors.columns import OUTCOME_TITLES
-from touchline.dashboard.widgets.errors.focus import Focus, Selection, Study, adjust, selection
+from touchline.dashboard.widgets.errors.columns import OUTCOME_TITLES, moments_table
+from touchline.dashboard.widgets.errors.focus import Focus, Selection, Study, adjust, moment_key, selection
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import moment_link, plain
-from touchline.dashboard.widgets.workbench import LIST_HEIGHT
+from touchline.dashboard.widgets.workbench import LIST_HEIGHT, address_is_shown, drop_choice
 from touchline.dashboard.wording import counted
 
 _PLAYER = "errors-player"
@@ -32,10 +34,19 @@ Episode = dict[str, Any]
 
 @st.fragment
 def show_moments(study: Study) -> None:
+    with contained():
+        _moments(study)
+    address_is_shown()
+
+
+def _moments(study: Study) -> None:
     focus = Focus.read()
     chosen = selection(study, focus)
     errors = chosen.errors.filter(outcome=focus.show) if focus.show else chosen.errors
     moments = worst_moments(errors)
+    place = _place(moments, focus.moment)
+    if focus.moment and place is None:
+        drop_choice("moment")
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.markdown(f"**{plain(chosen.title)}**", width="content")
         _pick_outcome(chosen, focus)
@@ -43,7 +54,6 @@ def show_moments(study: Study) -> None:
         st.success("No errors of this kind here.", icon=":material/check:")
         return
 
-    place = _place(moments, focus.moment)
     if step := player_state(_PLAYER).step:
         place = ((place or 0) + step) % moments.height
         adjust(moment=_key(moments.row(place, named=True)))
@@ -97,12 +107,20 @@ def _pick_outcome(chosen: Selection, focus: Focus) -> None:
 
 
 def _key(episode: Episode) -> str:
-    return f"{episode['run']}:{episode['episode']}"
+    return moment_key(episode["run"], episode)
 
 
 def _place(moments: pl.DataFrame, key: str) -> int | None:
-    keys = pl.format("{}:{}", "run", "episode")
-    return moments.select(keys.index_of(key)).item() if key else None
+    """Of the episode that holds the error of a `moment_key`. Older links give the run and the episode's number."""
+    if error := re.fullmatch(r"(\w+):(\w+):(-?[0-9]{1,10}):([0-9]{1,9})", key):
+        run, outcome, track, frame = error.groups()
+        is_it = (pl.col("outcome").cast(pl.String) == outcome) & (pl.col("track").cast(pl.Int64) == int(track))
+        is_it &= (pl.col("frame") <= int(frame)) & (pl.col("stop") > int(frame))
+    elif error := re.fullmatch(r"(\w+):([0-9]{1,9})", key):
+        run, is_it = error[1], pl.col("episode") == int(error[2])
+    else:
+        return None
+    return moments.select((is_it & (pl.col("run").cast(pl.String) == run)).index_of(True)).item()
 
 
 def _cue(episode: Episode, score: RunScore, play: bool) -> Cue:

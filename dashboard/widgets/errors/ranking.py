@@ -1,15 +1,20 @@
 """The leaderboard, what a reader of it should know, and the published results."""
 
+from collections.abc import Sequence
+
 import polars as pl
 import streamlit as st
 
+from touchline.core.domain.clip import Clip
 from touchline.core.formats.result_sets import listed
 from touchline.core.metrics.mot import Matching
 from touchline.core.metrics.mot.files import Notes
 from touchline.core.metrics.mot.protocol import PEOPLE
 from touchline.core.metrics.mot.published import PROTOCOL, published
-from touchline.core.workspace.leaderboard import Entry, ranked
+from touchline.core.workspace.coverage import frames_in, shortfall
+from touchline.core.workspace.leaderboard import Entry, rankings
 from touchline.dashboard.widgets.clickable import Row, click_table
+from touchline.dashboard.widgets.entry_controls import entry_controls
 from touchline.dashboard.widgets.errors.columns import columns, outcome_behind
 from touchline.dashboard.widgets.errors.focus import Focus, Study, look_at
 from touchline.dashboard.widgets.files import csv_download
@@ -22,8 +27,9 @@ _NOTES_IN_SIGHT = 2
 
 def show_leaderboard(study: Study, focus: Focus) -> None:
     rows = [
-        Row(entry.name, entry.name, entry.tally.summary(), _coverage(entry, study), starts_group=True)
-        for entry in ranked(study.entries)
+        _row(entry, study, starts_ranking=entry is ranking[0], apart=place > 0)
+        for place, ranking in enumerate(rankings(study.entries))
+        for entry in ranking
     ]
     if rows:
         click_table(
@@ -31,8 +37,10 @@ def show_leaderboard(study: Study, focus: Focus) -> None:
             columns(_COLUMNS),
             rows,
             "leaderboard",
-            lambda name, column: look_at(tracker=name, show=outcome_behind(column)),
-            (study.entry.name, ""),
+            lambda entry, column: look_at(
+                tracker=entry, run=focus.run if entry == focus.tracker else "", show=outcome_behind(column)
+            ),
+            (study.entry.id, ""),
             height=260,
             caption=None,
         )
@@ -40,6 +48,7 @@ def show_leaderboard(study: Study, focus: Focus) -> None:
         st.caption("These runs are all on degraded video, so they make no leaderboard.")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(_protocol(study, focus))
+        entry_controls(study.entry.id, study.entry.name)
         with st.popover("Published", type="tertiary"):
             reference = pl.DataFrame(published(study.clips))
             st.badge("Another protocol: not comparable with the scores here", color="orange")
@@ -53,8 +62,20 @@ def show_leaderboard(study: Study, focus: Focus) -> None:
         )
 
 
-def show_remarks(study: Study) -> None:
+def show_remarks(study: Study, untracked: Sequence[Clip]) -> None:
+    """`untracked` are the labelled clips that have no run at all."""
     warnings, notes = Notes(), Notes()
+    if run := study.entry.stand_in:
+        with st.container(horizontal=True, vertical_alignment="center", border=True, wrap=False):
+            made = f"{run.created:%d %b %Y, %H:%M} UTC"
+            st.markdown(f":material/history: This is the link's run, of {made}. There is a later or longer one.")
+            st.button("Show that one", on_click=look_at, kwargs={"run": ""})
+    if lacking := study.entry.lacking(study.clips):
+        notes.add(study.entry.name, f"No score on {listed([clip.name for clip in lacking])}.")
+    splits = {(clip.dataset, clip.split) for clip in study.clips if clip.dataset}
+    for clip in untracked:
+        if (clip.dataset, clip.split) in splits:
+            notes.add(clip.name, "No tracker has results here, so it is left out.")
     for entry in study.entries:
         for score in entry.runs:
             if score.stored.problem and score.subject == PEOPLE:
@@ -62,8 +83,6 @@ def show_remarks(study: Study) -> None:
     for score in study.scores:
         warnings.add(score.clip.name, score.stored.misfit)
         notes.add(score.clip.name, *score.truth.notes, *(note for note in score.notes if "referee boxes" not in note))
-    if lacking := study.entry.lacking(study.clips):
-        notes.add(study.entry.name, f"No score on {listed([clip.name for clip in lacking])}.")
     if loose := [score for score in study.scores if score.stored.centre_advice]:
         with st.container(horizontal=True, vertical_alignment="center", border=True, wrap=False):
             st.markdown(
@@ -86,15 +105,30 @@ def _protocol(study: Study, focus: Focus) -> str:
     parts = [f"**{Matching(focus.match).label}**", f"{focus.subject} in {counted(len(study.clips), 'clip')}"]
     if study.clips[0].simulated:
         parts.insert(0, ":violet-badge[Simulated]")
+    if study.condition:
+        parts.append(f"{plain(study.entry.name)} under {plain(study.condition)}")
     if left_out := sum(score.stored.referees_left_out for score in scores):
         parts.append(f"{counted(left_out, 'predicted referee box', 'predicted referee boxes')} left out, as unlabelled")
     return " · ".join(parts)
 
 
-def _coverage(entry: Entry, study: Study) -> str:
-    parts = []
-    if len(entry.scores) < len(study.clips):
-        parts.append(f"only {len(entry.scores)} of {len(study.clips)} clips")
-    if partial := sum(score.is_partial for score in entry.scores):
-        parts.append(f"only part of {counted(partial, 'clip')}")
-    return ", ".join(parts)
+def _row(entry: Entry, study: Study, starts_ranking: bool, apart: bool) -> Row:
+    """A ranking `apart` was run on other frames than the first."""
+    remarks = [
+        "ranked apart" if apart else "",
+        shortfall(entry.scores, study.clips),
+        "mended" if entry.is_mended else "",
+    ]
+    values = entry.tally.summary() | {"Frames": frames_in(entry.scores)}
+    meaning = (
+        f"{entry.name} was run on other frames than those above. Compare scores the frames in common." if apart else ""
+    )
+    return Row(
+        entry.id,
+        entry.name,
+        values,
+        ", ".join(filter(None, remarks)),
+        meaning,
+        starts_group=starts_ranking,
+        doubtful=apart,
+    )

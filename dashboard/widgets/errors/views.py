@@ -1,6 +1,7 @@
 """A tracker's errors in time, in the image, and across thresholds and classes."""
 
 import math
+from collections.abc import Sequence
 
 import polars as pl
 import streamlit as st
@@ -11,6 +12,7 @@ from touchline.core.metrics.mot import Outcome
 from touchline.core.metrics.mot.errors import episodes, identity_spans
 from touchline.core.metrics.mot.protocol import PEOPLE
 from touchline.core.metrics.mot.tally import ALPHAS, Tally
+from touchline.core.workspace.coverage import frames_in
 from touchline.core.workspace.detection_scores import detection_scores, has_detection_scores
 from touchline.core.workspace.footage import source_problem
 from touchline.core.workspace.jobs import Lane
@@ -20,19 +22,21 @@ from touchline.core.workspace.scores import RunScore
 from touchline.dashboard.charts import tracking_errors as charts
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player.urls import footage_url
+from touchline.dashboard.widgets.address import distinct
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.clickable import Row, click_table
 from touchline.dashboard.widgets.errors.columns import columns, outcome_behind
-from touchline.dashboard.widgets.errors.focus import PLAYER, Focus, Study, look_at
+from touchline.dashboard.widgets.errors.focus import PLAYER, Focus, Study, look_at, moment_key
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import plain
-from touchline.dashboard.widgets.pickers import distinct
-from touchline.dashboard.widgets.workbench import FRAMES_WITHOUT_A_JOB, wait_for
+from touchline.dashboard.widgets.workbench import dependent_value, is_worth_a_job, wait_for
 
 _WINDOW_SECONDS = 300
 _TIMELINE_STEPS = 1500
 _MOST_ROWS = 100
 _MOST_MARKS = 600
+_RANKING_COST = 4
+"""How many times longer mAP takes than the tracking scores."""
 _DETAILS = ("HOTA", "LocA", "MOTP", "IDF1", "MT", "ML", "Frag", "IDSW")
 
 
@@ -56,8 +60,9 @@ def show_timeline(study: Study) -> None:
     def clicked(point: list[float]) -> None:
         track, frame = int(point[0]), int(point[1])
         # A miss or a switch begins on the frame; any other stretch leads to the error that is nearest to it.
-        nearest = errors.filter(track=track).sort((pl.col("frame") - frame).abs())["episode"].first()
-        look_at(by=PLAYER, cell=f"{score.run.id}:{track}", moment=f"{score.run.id}:{nearest!s}")
+        nearest = errors.filter(track=track).sort((pl.col("frame") - frame).abs()).head(1).to_dicts()
+        moment = moment_key(score.run.id, nearest[0]) if nearest else ""
+        look_at(by=PLAYER, cell=f"{score.run.id}:{track}", moment=moment)
 
     switches = errors.filter(within, outcome=Outcome.SWITCH.value)
     show_chart(charts.identity_timeline(spans, switches, names, score.clip.fps, (start, stop)), "timeline", clicked)
@@ -81,11 +86,12 @@ def show_places(study: Study, focus: Focus) -> None:
     longest = moments.filter(pl.col("boxes").rank("ordinal", descending=True).over("outcome") <= _MOST_MARKS)
     usable = clip.source and not source_problem(workspace(), clip)
     picture = f"{footage_url(clip.id)}/stills/{score.frames[0]}.jpg?width=2400" if usable else None
-    show_chart(
-        charts.error_map(longest, clip, picture),
-        "places",
-        lambda point: look_at(by="clip", cell=clip.id, show=focus.show, moment=f"{score.run.id}:{int(point[0])}"),
-    )
+
+    def clicked(point: list[float]) -> None:
+        moment = moment_key(score.run.id, longest.filter(episode=int(point[0])).row(0, named=True))
+        look_at(by="clip", cell=clip.id, show=focus.show, moment=moment)
+
+    show_chart(charts.error_map(longest, clip, picture), "places", clicked)
     capped = f" The {_MOST_MARKS} longest of each kind are shown." if longest.height < moments.height else ""
     st.caption(f"Each mark is where an error begins, and a larger one lasts longer. Click one to play it.{capped}")
 
@@ -110,7 +116,7 @@ def show_details(study: Study, focus: Focus) -> None:
 
 def show_detection(study: Study, focus: Focus) -> None:
     scores = study.scores
-    if frames_in(scores) > FRAMES_WITHOUT_A_JOB // 4 and not has_detection_scores(scores):
+    if is_worth_a_job(_RANKING_COST * frames_in(scores)) and not has_detection_scores(scores):
         score_in_job(scores, focus, detection=True)
         return
     found = detection_scores(scores)
@@ -127,12 +133,15 @@ def show_detection(study: Study, focus: Focus) -> None:
         st.caption(plain(note))
 
 
-def frames_in(scores: list[RunScore]) -> int:
-    return sum(stop - start for start, stop in (score.frames for score in scores))
+def too_long_to_wait(*needed: Sequence[RunScore]) -> list[RunScore]:
+    """Those that are not scored yet, if they are worth a job."""
+    waiting = [score for scores in needed for score in scores if not score.is_ready]
+    return waiting if is_worth_a_job(frames_in(waiting)) else []
 
 
 def score_in_job(scores: list[RunScore], focus: Focus, detection: bool = False) -> None:
-    params = {"runs": [score.run.id for score in scores], "matching": focus.match, "subject": focus.subject}
+    frames = {score.run.id: score.frames for score in scores}
+    params = {"runs": list(frames), "frames": frames, "matching": focus.match, "subject": focus.subject}
     # `inputs` makes it another job after an edit.
     wait_for("score_runs", "Score the runs", params | {"detection": detection, "inputs": [s.inputs for s in scores]})
 
@@ -140,7 +149,7 @@ def score_in_job(scores: list[RunScore], focus: Focus, detection: bool = False) 
 def score_ahead(study: Study, focus: Focus) -> None:
     """A large study is left alone: each of its choices would take minutes, and is a job when it is asked for."""
     scores = [score for entry in study.entries for score in entry.runs + entry.degraded_runs]
-    if focus.subject != PEOPLE or frames_in(scores) > FRAMES_WITHOUT_A_JOB:
+    if focus.subject != PEOPLE or is_worth_a_job(frames_in(scores)):
         return
     clips, inputs = [clip.id for clip in study.clips], digest(*(score.inputs for score in scores))
     params, jobs = {"clips": clips, "matching": focus.match, "inputs": inputs}, workspace().jobs
@@ -149,29 +158,28 @@ def score_ahead(study: Study, focus: Focus) -> None:
 
 
 def _pick_score(study: Study) -> RunScore:
-    scores = {score.run.id: score for score in study.scores}
+    scores = {score.clip.id: score for score in study.scores}
     if len(scores) == 1:
         return study.scores[0]
-    titles = distinct({key: ", ".join(filter(None, [s.clip.title, s.run.condition])) for key, s in scores.items()})
-    kept = st.session_state.get("viewed-clip")
-    place = next((place for place, score in enumerate(study.scores) if score.clip.id == kept), 0)
-    chosen = scores[
-        st.selectbox("Clip", titles, place, format_func=titles.__getitem__, label_visibility="collapsed", width=340)
+    titles = distinct({clip: score.clip.title for clip, score in scores.items()})
+    bound = dependent_value("viewed", titles, dependents=["stretch"])
+    return scores[
+        st.selectbox("Clip", titles, format_func=titles.__getitem__, label_visibility="collapsed", width=340, **bound)
     ]
-    st.session_state["viewed-clip"] = chosen.clip.id
-    return chosen
 
 
 def _pick_window(score: RunScore) -> tuple[int, int]:
     (start, stop), fps = score.frames, score.clip.fps
     length = round(_WINDOW_SECONDS * fps)
-    windows = [(first, min(first + length, stop)) for first in range(start, stop, length)]
-    if len(windows) < 2:
+    ends = {first: min(first + length, stop) for first in range(start, stop, length)}
+    if len(ends) < 2:
         return start, max(stop, start + 1)
-    return st.selectbox(
+    first = st.selectbox(
         "Stretch",
-        windows,
-        format_func=lambda window: " to ".join(clock(frame / fps)[:-2] for frame in window),
+        ends,
+        format_func=lambda first: " to ".join(clock(frame / fps)[:-2] for frame in (first, ends[first])),
         label_visibility="collapsed",
         width=180,
+        **dependent_value("stretch", ends),
     )
+    return first, ends[first]

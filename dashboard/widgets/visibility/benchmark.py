@@ -1,108 +1,163 @@
 """Trackers compared on a dataset: overall, by attribute and scenario, and sequence by sequence."""
 
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import streamlit as st
 
 from touchline.core.domain.clip import clock
 from touchline.core.domain.visibility import ATTRIBUTES, SCENARIOS
 from touchline.core.following import published
+from touchline.core.formats.result_sets import listed
 from touchline.core.metrics.sot import METRICS
-from touchline.core.workspace.jobs import Lane
-from touchline.core.workspace.sot_scores import Benchmark, benchmark, trials
+from touchline.core.workspace.sot_scores import Benchmark, Trial, benchmark, trials
 from touchline.dashboard.charts import visibility as charts
 from touchline.dashboard.charts.theme import series_colour
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import STEPS, player_state
+from touchline.dashboard.widgets.address import bound_choice, link_is_stale, url_value, url_values
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.clickable import Column, Row, click_table
-from touchline.dashboard.widgets.files import path_field
-from touchline.dashboard.widgets.jobs import show_jobs
+from touchline.dashboard.widgets.entry_controls import entry_controls
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.page import empty_state, plain
+from touchline.dashboard.widgets.visibility.add_data import add_button, show_additions
 from touchline.dashboard.widgets.visibility.viewer import METRIC_COLUMNS, METRIC_TITLES, play_followed, replay
+from touchline.dashboard.widgets.workbench import asked_choice, dependent_value, set_address
 
-_TASK, _PLAYER = "add_sot", "benchmark-player"
+_PLAYER = "benchmark-player"
+_FOCUS = ("label", "tracker", "sequence")
 _MOST_TRACKERS = 7
 _PLOT_TITLES = {"success": "Success", "precision": "Precision", "normalized_precision": "Normalised precision"}
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The chosen trackers, each by its name."""
+
+    scores: Benchmark
+    entries: dict[str, str]
+    colours: dict[str, str]
+    tracker: str
+    """The one whose sequences are listed."""
+    metric: str
+
+    def focus(self, label: str = "", tracker: str = "", sequence: str = "") -> None:
+        """What is listed and played lives in the address, so that it can be sent to someone."""
+        set_address(label=label, tracker=self.entries[tracker], sequence=sequence)
+        replay(_PLAYER)
 
 
 def show_benchmark() -> None:
     datasets = trials(workspace())
     bar = st.container(horizontal=True, vertical_alignment="bottom")
-    show_jobs([_TASK])
+    show_additions()
     if not datasets:
-        _add_button(bar)
+        if "dataset" in st.query_params:
+            link_is_stale("dataset", ("trackers", *_FOCUS))
+        add_button(bar)
         how = "Press **Add data** for AVisT, OTB or LaSOT and trackers' results, or follow a labelled target."
         empty_state("No results to compare yet", how, None)
         _published({}, {})
         return
     with bar:
-        names = sorted(datasets, key=lambda name: ("simulated" in name, -len(datasets[name])))
-        dataset = st.selectbox(
-            "Dataset",
-            names,
-            index=_asked_index("dataset", names),
-            width=280,
-            key="sot-dataset",
-            on_change=_choose_dataset,
+        names = sorted(datasets, key=lambda name: (datasets[name][0].is_set_apart, -len(datasets[name])))
+        dataset = bound_choice("Dataset", "dataset", {name: name for name in names}, ("trackers", *_FOCUS), 280)
+        pool = datasets[dataset]
+        entries = _pick_trackers(pool)
+        metric = st.selectbox(
+            "Metric", METRICS, format_func=METRIC_TITLES.__getitem__, width=170, **url_value("score", METRICS)
         )
-        coverage = Counter(name for trial in datasets[dataset] for name in trial.runs)
-        widest = [name for name, count in coverage.most_common(_MOST_TRACKERS) if count == max(coverage.values())]
-        trackers = st.multiselect(
-            "Trackers",
-            sorted(coverage),
-            sorted(widest),
-            key=f"sot-trackers-{dataset}-{sorted(coverage)}",
-            max_selections=_MOST_TRACKERS,
-            help="They are compared on the sequences that all of them have run.",
-        )
-        metric = st.selectbox("Metric", METRICS, format_func=METRIC_TITLES.__getitem__, width=170)
-    _add_button(bar)
-    if not trackers or not (scores := benchmark(workspace(), datasets[dataset], trackers)).trials:
+    add_button(bar)
+    scores = benchmark(workspace(), pool, list(entries))
+    if not scores.trials:
         st.info("Choose trackers that have at least one sequence in common.", icon=":material/info:")
+        _gaps(pool, entries)
         return
-    colours = {name: series_colour(index) for index, name in enumerate(trackers)}
-    _overall(scores, colours, len(datasets[dataset]))
-    _breakdown(scores, colours, metric)
-    _sequences(scores, colours, metric)
-    whole_avist = "avist" in dataset.lower() and len(scores.trials) == published.SEQUENCES
+    asked = asked_choice("tracker", entries.values(), ["sequence"])
+    tracker = next((name for name, entry in entries.items() if entry == asked), next(iter(scores.overall())))
+    colours = {name: series_colour(index) for index, name in enumerate(entries)}
+    compared = Compared(scores, entries, colours, tracker, metric)
+    _overall(compared, pool)
+    _breakdown(compared)
+    with contained():
+        _sequences(compared)
+    whole_avist = "avist" in dataset.lower() and len(scores.trials) == published.SEQUENCES and not pool[0].is_set_apart
     own = {name: curves.scores()["AUC"] for name, curves in scores.overall().items()}
     _published(own if whole_avist else {}, colours)
 
 
-def _asked_index(name: str, options: list[str]) -> int:
-    return options.index(st.query_params[name]) if st.query_params.get(name) in options else 0
+def _pick_trackers(pool: list[Trial]) -> dict[str, str]:
+    """Their entries by name. By default the one with the most sequences, and all that have those too."""
+    names = {runs[0].entry: name for trial in pool for name, runs in trial.runs.items()}
+    names = dict(sorted(names.items(), key=lambda item: item[1].casefold()))
+    keys = {entry: {trial.key for trial in pool if name in trial.runs} for entry, name in names.items()}
+    most = max(keys.values(), key=len)
+    default = [entry for entry in names if keys[entry] == most][:_MOST_TRACKERS]
+    asked = st.query_params.get("tracker", "")
+    # Older links give the name.
+    linked = next((entry for entry, name in names.items() if asked in (entry, name)), None)
+    if linked:
+        set_address(tracker=linked)
+        default = default if linked in default else [*default[: _MOST_TRACKERS - 1], linked]
+    if len(st.query_params.get_all("trackers")) > _MOST_TRACKERS:
+        link_is_stale("trackers")
+    chosen = st.multiselect(
+        "Trackers",
+        names,
+        format_func=names.__getitem__,
+        max_selections=_MOST_TRACKERS,
+        help="They are compared on the sequences that all of them have run.",
+        **url_values("trackers", names, default),
+    )
+    return {names[entry]: entry for entry in chosen}
 
 
-def _choose_dataset() -> None:
-    st.query_params["dataset"] = st.session_state["sot-dataset"]
-    _focus()
+def _gaps(pool: list[Trial], chosen: Mapping[str, str]) -> None:
+    """Name every tracker that is not compared, and every sequence that one lacks."""
+    for name in sorted({name for trial in pool for name in trial.runs}, key=str.casefold):
+        repeats = Counter(len(trial.runs[name]) for trial in pool if name in trial.runs)
+        lacking = [trial.clip.name for trial in pool if name not in trial.runs]
+        fewer = [trial.clip.name for trial in pool if 0 < len(trial.runs.get(name, [])) < max(repeats)]
+        remarks = {
+            "is not among the chosen trackers": name not in chosen,
+            f"has no result for {len(lacking)} of {len(pool)} sequences ({listed(lacking, 5)})": lacking,
+            f"has fewer repeated runs on {listed(fewer, 5)}": fewer,
+        }
+        if said := " and ".join(words for words, holds in remarks.items() if holds):
+            st.caption(f":material/info: {plain(f'{name} {said}.')}")
 
 
-def _focus(label: str = "", tracker: str = "", sequence: str = "") -> None:
-    """What is listed and played lives in the address, so that it can be sent to someone."""
-    for name, value in {"label": label, "tracker": tracker, "sequence": sequence}.items():
-        if value:
-            st.query_params[name] = value
-        else:
-            st.query_params.pop(name, None)
-    if tracker:
-        replay(_PLAYER)
-
-
-def _overall(scores: Benchmark, colours: dict[str, str], known: int) -> None:
+def _overall(compared: Compared, pool: list[Trial]) -> None:
+    scores, colours, tracker = compared.scores, compared.colours, compared.tracker
     overall = scores.overall()
     rows = [Row(name, name, curves.scores()) for name, curves in overall.items()]
-    count = f"{len(scores.trials)} of {known}" if len(scores.trials) < known else str(known)
+    count = f"{len(scores.trials)} of {len(pool)}" if len(scores.trials) < len(pool) else str(len(pool))
     caption = f"One-pass evaluation in percent. Sequences: {count}. Point at a heading for its meaning."
-    click_table("Tracker", METRIC_COLUMNS, rows, "sot-overall", lambda name, _: _focus(tracker=name), caption=caption)
+    click_table(
+        "Tracker",
+        METRIC_COLUMNS,
+        rows,
+        "sot-overall",
+        lambda name, _: compared.focus(tracker=name),
+        (tracker, ""),
+        caption=caption,
+    )
+    with st.container(horizontal=True, vertical_alignment="top"):
+        with st.container(gap="xxsmall"):
+            _gaps(pool, compared.entries)
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            st.markdown(f"**{plain(tracker)}**", width="content")
+            entry_controls(compared.entries[tracker], tracker)
     for column, (plot, title) in zip(st.columns(3), _PLOT_TITLES.items(), strict=True):
         with column:
             st.markdown(f"**{title}**", help=METRICS[charts.PLOTS[plot][0]])
             show_chart(charts.threshold_plot(overall, plot, colours), f"sot-{plot}")
 
 
-def _breakdown(scores: Benchmark, colours: dict[str, str], metric: str) -> None:
+def _breakdown(compared: Compared) -> None:
+    scores, colours, metric = compared.scores, compared.colours, compared.metric
     kinds = {"By attribute": scores.attributes, "By scenario": scores.scenarios}
     kinds = {kind: labels for kind, labels in kinds.items() if any(labels.values())}
     if not kinds:
@@ -111,9 +166,8 @@ def _breakdown(scores: Benchmark, colours: dict[str, str], metric: str) -> None:
             icon=":material/sell:",
         )
         return
-    kind = st.segmented_control(
-        "Breakdown", kinds, default=next(iter(kinds)), required=True, label_visibility="collapsed"
-    )
+    bound = dependent_value("breakdown", kinds)
+    kind = st.segmented_control("Breakdown", kinds, required=True, label_visibility="collapsed", **bound)
     grouped = scores.grouped(kinds[kind])
     groups = {name: grouped[name] for name in scores.overall()}
     order = {name: place for place, name in enumerate(dict.fromkeys([*ATTRIBUTES, *SCENARIOS]))}
@@ -121,9 +175,9 @@ def _breakdown(scores: Benchmark, colours: dict[str, str], metric: str) -> None:
     heat_map, radar = st.columns(2)
     with heat_map:
         show_chart(
-            charts.label_heat_map(groups, labels, metric),
+            charts.label_heat_map(groups, labels, metric, (st.query_params.get("label", ""), compared.tracker)),
             "sot-heat-map",
-            lambda cell: _focus(labels[int(cell[0])], list(groups)[int(cell[1])]),
+            lambda cell: compared.focus(labels[int(cell[0])], list(groups)[int(cell[1])]),
         )
         st.caption(f"{METRIC_TITLES[metric]}, with each row's number of sequences. Click a cell to list them below.")
     with radar:
@@ -131,21 +185,22 @@ def _breakdown(scores: Benchmark, colours: dict[str, str], metric: str) -> None:
             show_chart(charts.label_radar(groups, labels, metric, colours), "sot-radar")
 
 
-def _sequences(scores: Benchmark, colours: dict[str, str], metric: str) -> None:
+def _sequences(compared: Compared) -> None:
+    scores, tracker, metric = compared.scores, compared.tracker, compared.metric
     trackers = list(scores.overall())
-    tracker, label = trackers[_asked_index("tracker", trackers)], st.query_params.get("label", "")
-    if not (keys := scores.carrying(label)):
-        keys, label = list(scores.trials), ""
+    labels = {label for kind in (scores.attributes, scores.scenarios) for own in kind.values() for label in own}
+    label = asked_choice("label", labels)
+    keys = scores.carrying(label) if label else list(scores.trials)
     values = {key: {name: scores.curves[name][key].scores()[metric] for name in trackers} for key in keys}
     keys.sort(key=lambda key: values[key][tracker])
-    place = _asked_index("sequence", keys)
+    place = keys.index(asked_choice("sequence", keys) or keys[0])
     if step := player_state(_PLAYER).step:
         place = (place + step) % len(keys)
-        _focus(label, tracker, keys[place])
+        compared.focus(label, tracker, keys[place])
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{plain(label or 'All sequences')}: worst first for {plain(tracker)}**", width="content")
         if label:
-            st.button("Show all", type="tertiary", on_click=_focus, args=["", tracker])
+            st.button("Show all", type="tertiary", on_click=compared.focus, args=["", tracker])
     table, player = st.columns([2, 3], gap="medium")
     with table:
         rows = []
@@ -159,14 +214,17 @@ def _sequences(scores: Benchmark, colours: dict[str, str], metric: str) -> None:
             columns,
             rows,
             "sot-sequences",
-            lambda key, name: _focus(label, name or tracker, key),
+            lambda key, name: compared.focus(label, name or tracker, key),
             (keys[place], tracker),
             height=520,
         )
     with player:
         trial = scores.trials[keys[place]]
-        runs = [trial.runs[name][0] for name in sorted(trackers, key=lambda name: name != tracker)]
-        play_followed(trial.clip, runs, colours, _PLAYER, play="sequence" in st.query_params, actions=STEPS, height=380)
+        runs = {name: trial.runs[name][0] for name in sorted(trackers, key=lambda name: name != tracker)}
+        play = "sequence" in st.query_params
+        play_followed(trial.clip, runs, compared.colours, _PLAYER, play=play, actions=STEPS, height=380)
+        for note in runs[tracker].notes:
+            st.caption(plain(note))
         if not trial.clip.source:
             st.caption("This sequence was added without its frames, so only the boxes are shown.")
 
@@ -185,25 +243,3 @@ def _published(own: dict[str, float], colours: dict[str, str]) -> None:
             f"As their authors report them, on AVisT's {published.SEQUENCES} sequences. Your trackers join the chart "
             f"once they have results for all of those.\n\nAUC by attribute, where the paper gives it:\n{by_attribute}"
         )
-
-
-def _add_button(bar: st.delta_generator.DeltaGenerator) -> None:
-    if bar.button("Add data", icon=":material/add:"):
-        _add_dialog()
-
-
-@st.dialog("Add a benchmark or results")
-def _add_dialog() -> None:
-    st.caption("Fill in any of these. Files are read where they lie, and frames are not needed for scores.")
-    where = "In pytracking's repository, under pytracking/evaluation/dataset_attribute_specs."
-    paths = {
-        "dataset": path_field("Dataset folder", "sot-dataset-path", "AVisT, OTB or LaSOT, as it was downloaded."),
-        "attributes": path_field("Attribute file", "sot-attributes-path", f"Such as avist_attributes.json. {where}"),
-        "scenarios": path_field("Scenario file", "sot-scenarios-path", f"avist_scenarios.json. {where}"),
-        "results": path_field("Results folder", "sot-results-path", "One tracker's folder, or a folder of those."),
-    }
-    name = st.text_input("Tracker's name", placeholder="The folder's name", max_chars=60)
-    given = {kind: str(path) for kind, path in paths.items() if path}
-    if st.button("Add", type="primary", disabled=not given):
-        workspace().jobs.submit(_TASK, "Add benchmark data", {"paths": given, "name": name.strip()}, lane=Lane.LIBRARY)
-        st.rerun()

@@ -1,15 +1,16 @@
 """Controls that more than one view has."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, Origin
 from touchline.core.following.follow import FollowerName, default_follower
 from touchline.core.video.treatment import ENHANCEMENTS
 from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.address import url_value
 from touchline.dashboard.widgets.page import empty_state
+from touchline.dashboard.widgets.workbench import set_address
 
+_BEGUN = "visibility-forms-begun"
 FOLLOWER_HELP = (
     "**Fast** runs in real time on any computer. **Accurate** is SAM 2.1: it is downloaded on first use, and takes a "
     "few tenths of a second a frame without a GPU."
@@ -36,17 +37,24 @@ def filmed_clips(swept: bool) -> list[Clip]:
     return clips
 
 
-def pick_mode(name: str, clip: Clip, modes: Sequence[str], has_results: bool) -> str:
-    """Between the results and making new ones. `show_results` switches to the first."""
+def shows_results(clip: Clip, form: str, has_results: bool) -> bool:
+    """A switch between the results and the `form` that makes new ones. Results that arrive leave an open form open."""
+    begun = st.session_state.setdefault(_BEGUN, set())
     if not has_results:
-        return modes[1]
-    key = f"{name}-mode-{clip.id}-{st.session_state.get('visibility-jobs', 0)}"
-    return st.segmented_control("Show", modes, default=modes[0], required=True, key=key, label_visibility="collapsed")
+        begun.add((form, clip.id))
+        return False
+    titles = {"results": "Results", "new": form}
+    bound = url_value("mode", titles, "new" if (form, clip.id) in begun else "results")
+    mode = st.segmented_control(
+        "Show", titles, format_func=titles.__getitem__, required=True, label_visibility="collapsed", **bound
+    )
+    return mode == "results"
 
 
-def show_results() -> None:
-    """A control that is already drawn cannot be set, so `pick_mode` is given a new one."""
-    st.session_state["visibility-jobs"] = st.session_state.get("visibility-jobs", 0) + 1
+def show_results(*replaced: str) -> None:
+    """Leave the form for the newest result. `replaced` are the parameters of the address that name another."""
+    st.session_state[_BEGUN] = set()
+    set_address(mode="", **dict.fromkeys(replaced, ""))
     st.rerun()
 
 

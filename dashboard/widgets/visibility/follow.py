@@ -10,20 +10,25 @@ from touchline.core.domain.visibility import ATTRIBUTES, SCENARIOS
 from touchline.core.following.follow import FOLLOWERS, SAM_MODEL
 from touchline.core.formats.sot_boxes import result_text
 from touchline.core.video.treatment import Treatment
+from touchline.core.workspace.entry_names import entry_names
 from touchline.core.workspace.following import TASK, FollowSettings, Start, checked_model, submit_following, true_boxes
-from touchline.core.workspace.sot_scores import labels_run, run_summary, same_trial
+from touchline.core.workspace.sot_scores import Trial, labels_run, run_summary
+from touchline.core.workspace.trash import Deletion
 from touchline.dashboard.charts.theme import series_colour
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Shape, cue_player, last_pick, pick_on_frame
+from touchline.dashboard.widgets.address import distinct, url_value
 from touchline.dashboard.widgets.clickable import Row, click_table
+from touchline.dashboard.widgets.deleting import delete_button
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.files import download_name
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import plain, simulated_badge
-from touchline.dashboard.widgets.pickers import distinct, pick_clip, url_moment
+from touchline.dashboard.widgets.pickers import pick_clip, url_moment
 from touchline.dashboard.widgets.visibility import choices
 from touchline.dashboard.widgets.visibility.viewer import METRIC_COLUMNS, play_followed
+from touchline.dashboard.widgets.workbench import set_address
 
-_MODES = ("Results", "New target")
 _PLAYER, _STILL = "follow-player", "follow-still"
 
 
@@ -34,15 +39,15 @@ def show_following() -> None:
         clip = pick_clip(clips, width=320)
         runs = [run for run in workspace().runs(clip.id, [Origin.FOLLOWED]) if _made_here(run)]
         waiting = any(job.task == TASK and job.clip == clip.id for job in workspace().jobs.active())
-        mode = choices.pick_mode("follow", clip, _MODES, bool(runs) or waiting)
-        run = _pick_run(clip, runs) if runs and mode == _MODES[0] else None
+        results = choices.shows_results(clip, "New target", bool(runs) or waiting)
+        run = _pick_run(clip, runs, waiting) if runs and results else None
         st.space("stretch")
         simulated_badge(clip)
         _tags(clip)
     show_jobs([TASK], clip.id)
     if run:
         _results(clip, run, runs)
-    elif mode == _MODES[1]:
+    elif not results:
         _new_target(clip)
 
 
@@ -51,24 +56,20 @@ def _made_here(run: Run) -> bool:
     return not run.settings.get("swept")
 
 
-def _pick_run(clip: Clip, runs: list[Run]) -> Run:
+def _pick_run(clip: Clip, runs: list[Run], waiting: bool) -> Run:
+    """By default the newest. While a newer one is `waiting`, the address is left free for it."""
     by_id = {run.id: run for run in runs}
-    labels = distinct({run.id: f"{_subject(clip, run)} · {run.name}" for run in runs})
-    asked = st.query_params.get("run")
-    st.session_state["follow-run"] = asked if asked in by_id else runs[0].id
-
-    def go_to() -> None:
-        st.query_params["run"] = st.session_state["follow-run"]
-        st.query_params.pop("frame", None)
-
-    return by_id[
-        st.selectbox("Result", labels, format_func=labels.__getitem__, key="follow-run", on_change=go_to, width=320)
-    ]
+    labels = distinct({run.id: f"{_subject(clip, run)} · {run.name}" for run in reversed(runs)})
+    bound = url_value("run", by_id, dependents=["frame"])
+    chosen = st.selectbox("Result", by_id, format_func=labels.__getitem__, width=320, **bound)
+    if not waiting:
+        set_address(run=chosen)
+    return by_id[chosen]
 
 
 def _subject(clip: Clip, run: Run) -> str:
     whom = "Drawn box" if run.settings.get("box") else f"Target {run.settings['track']}"
-    return f"{whom} from {clock(run.start / clip.fps)}"
+    return f"{whom}, {clock(run.start / clip.fps)} to {clock((run.stop or clip.frame_count) / clip.fps)}"
 
 
 def _tags(clip: Clip) -> None:
@@ -92,16 +93,18 @@ def _tags(clip: Clip) -> None:
 
 
 def _results(clip: Clip, chosen: Run, runs: list[Run]) -> None:
-    shown = {chosen.name: chosen}
-    for run in runs:
-        if same_trial(run, chosen):
-            shown.setdefault(run.name, run)
+    truth, names = labels_run(workspace(), clip), entry_names(workspace().runs())
+    is_scored, chosen_name = chosen.settings.get("track") is not None, names[chosen.entry]
+    shown = {chosen_name: chosen}
+    if truth and is_scored:
+        for run in runs:
+            if Trial.of(clip, truth, run).key == Trial.of(clip, truth, chosen).key:
+                shown.setdefault(names[run.entry], run)
     colours = {name: series_colour(index) for index, name in enumerate(sorted(shown))}
-    colours[chosen.name] = palette.FORECAST
+    colours[chosen_name] = palette.FORECAST
     frame = url_moment(clip).frame if "frame" in st.query_params else None
-    play_followed(clip, list(shown.values()), colours, _PLAYER, frame=frame, height=400)
-    truth = labels_run(workspace(), clip)
-    if truth and chosen.settings.get("track") is not None:
+    play_followed(clip, shown, colours, _PLAYER, frame=frame, height=400)
+    if truth and is_scored:
         summaries = {name: run_summary(workspace(), run, truth) for name, run in shown.items()}
         rows = [
             Row(name, name, own.curves.scores(), _loss_note(clip, own.first_loss)) for name, own in summaries.items()
@@ -110,7 +113,7 @@ def _results(clip: Clip, chosen: Run, runs: list[Run]) -> None:
         def to_loss(name: str, _: str) -> None:
             cue_player(_PLAYER, Cue(max(chosen.start, (summaries[name].first_loss or 0) - round(clip.fps)), play=True))
 
-        computed = ", ".join(summaries[chosen.name].computed_scenarios)
+        computed = ", ".join(summaries[chosen_name].computed_scenarios)
         caption = f"Click a row to play its first loss.{f' Scenarios: {computed}.' if computed else ''}"
         click_table("Tracker", METRIC_COLUMNS, rows, "follow-scores", to_loss, caption=caption)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -124,8 +127,8 @@ def _results(clip: Clip, chosen: Run, runs: list[Run]) -> None:
             icon=":material/download:",
             help="An x,y,w,h line for each frame, as single-object benchmarks expect.",
         )
-        with st.popover("Delete", type="tertiary", icon=":material/delete:"):
-            st.button("Delete this result", type="primary", on_click=workspace().delete_run, args=[chosen.id])
+        title = f"the result of {chosen_name} in {clip.title} ({_subject(clip, chosen).lower()})"
+        delete_button(Deletion(title=title, runs=(chosen.id,)), chosen.id)
 
 
 def _loss_note(clip: Clip, frame: int | None) -> str:
@@ -151,12 +154,10 @@ def _new_target(clip: Clip) -> None:
         settings = _settings(clip, frame)
         ready = start != Start()
         if st.button("Follow", type="primary", icon=":material/my_location:", disabled=not ready, width="stretch"):
-            job = submit_following(
-                workspace(), clip, start, settings.model_copy(update={"model": checked_model(settings.model)})
-            )
-            st.query_params["run"] = job.id
-            st.query_params.pop("frame", None)
-            choices.show_results()
+            with contained():
+                settings = settings.model_copy(update={"model": checked_model(settings.model)})
+                submit_following(workspace(), clip, start, settings)
+                choices.show_results("run", "frame")
         if not ready:
             st.caption("Drag a box around a player or the ball.")
     with picture:
@@ -184,6 +185,7 @@ def _settings(clip: Clip, frame: int) -> FollowSettings:
         required=True,
         help=choices.FOLLOWER_HELP,
         width="stretch",
+        key="follow-tracker",
     )
     with st.expander("Advanced"):
         seconds = st.number_input("Stop after seconds", 0.1, value=None, placeholder="At the clip's end", step=1.0)
@@ -191,6 +193,7 @@ def _settings(clip: Clip, frame: int) -> FollowSettings:
         model = st.text_input(
             "SAM 2.1 model",
             SAM_MODEL,
+            key="follow-model",
             disabled=tracker == "fast",
             help="A name on Hugging Face, such as facebook/sam2.1-hiera-large, or a folder on the host.",
         )

@@ -10,20 +10,32 @@ from touchline.core.domain.clip import Clip, Moment
 from touchline.core.metrics.mot import Outcome
 from touchline.core.metrics.sot import METRICS
 from touchline.core.workspace.scores import score_run
-from touchline.core.workspace.stress import TASK, Case, StoredSweep, delete_sweep, sweep_cases, sweep_table, sweeps
+from touchline.core.workspace.stress import (
+    TASK,
+    Case,
+    StoredSweep,
+    submit_sweep,
+    sweep_cases,
+    sweep_deletion,
+    sweep_table,
+    sweeps,
+)
 from touchline.dashboard.charts.visibility import severity_plot
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Layer, Marker, show_player
+from touchline.dashboard.widgets.address import distinct
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.clickable import Column, Row, click_table
+from touchline.dashboard.widgets.deleting import delete_button
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import moment_link
-from touchline.dashboard.widgets.pickers import distinct, pick_clip
+from touchline.dashboard.widgets.pickers import pick_clip
 from touchline.dashboard.widgets.visibility import choices
 from touchline.dashboard.widgets.visibility.stress_setup import set_up_sweep
 from touchline.dashboard.widgets.visibility.viewer import cued, play_followed, replay, shown_treatment
+from touchline.dashboard.widgets.workbench import asked_choice, dependent_value, set_address
 
-_MODES = ("Results", "New test")
+_FOCUS = ("case", "metric", "target")
 _PLAYER, _TEAM_PLAYER = "stress-player", "stress-team-player"
 _COLUMNS = (
     Column("AUC", "AUC", f"One target at a time. {METRICS['AUC']}", 1, bar=True),
@@ -41,34 +53,47 @@ def show_stress_test() -> None:
         clip = pick_clip(clips, width=320)
         stored = sweeps(workspace(), clip)
         waiting = any(job.task == TASK and job.clip == clip.id for job in workspace().jobs.active())
-        mode = choices.pick_mode("stress", clip, _MODES, bool(stored) or waiting)
-        sweep = _pick_sweep(clip, stored) if stored and mode == _MODES[0] else None
+        asked_choice("test", [one.id for one in stored], _FOCUS)
+        results = choices.shows_results(clip, "New test", bool(stored) or waiting)
+        sweep = _pick_sweep(clip, stored, waiting) if stored and results else None
         st.space("stretch")
         st.badge("Simulated conditions", color="violet", icon=":material/science:")
     show_jobs([TASK], clip.id)
-    if mode == _MODES[1] and set_up_sweep(clip):
-        choices.show_results()
-    if sweep and (cases := sweep_cases(workspace(), clip, sweep)):
-        _results(clip, sweep, cases)
+    if not results and set_up_sweep(clip):
+        choices.show_results("test", *_FOCUS)
+    if sweep:
+        cases = sweep_cases(workspace(), clip, sweep)
+        if not waiting:
+            _offer_the_rest(clip, sweep, cases)
+        if cases:
+            _results(clip, sweep, cases)
 
 
-def _pick_sweep(clip: Clip, stored: list[StoredSweep]) -> StoredSweep:
-    def title(one: StoredSweep) -> str:
-        names = one.sweep.conditions
-        listed = ", ".join(names).capitalize() if len(names) < 5 else f"{len(names)} conditions"
-        return f"{listed} · {one.sweep.frames} frames"
-
-    labels = list(distinct({str(place): title(one) for place, one in enumerate(stored)}).values())
-    sweep = stored[labels.index(st.selectbox("Test", labels, width=360))]
-    with st.popover("Delete", type="tertiary", icon=":material/delete:"):
-        st.button(
-            "Delete this test and its runs", type="primary", on_click=delete_sweep, args=[workspace(), clip, sweep]
-        )
+def _pick_sweep(clip: Clip, stored: list[StoredSweep], waiting: bool) -> StoredSweep:
+    """By default the newest. While a job is `waiting` the address is left free for it, and no test can be deleted."""
+    by_id = {one.id: one for one in stored}
+    labels = distinct({one.id: one.title for one in reversed(stored)})
+    bound = dependent_value("test", by_id, dependents=_FOCUS)
+    sweep = by_id[st.selectbox("Test", by_id, format_func=labels.__getitem__, width=400, **bound)]
+    if not waiting:
+        set_address(test=sweep.id)
+        delete_button(sweep_deletion(workspace(), clip, sweep), sweep.id)
     return sweep
 
 
+def _offer_the_rest(clip: Clip, stored: StoredSweep, cases: list[Case]) -> None:
+    sweep = stored.sweep
+    done = sum(bool(case.followed) == bool(sweep.targets) and bool(case.team) == sweep.team for case in cases)
+    if done < (planned := len(list(sweep.treatments()))):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(f"{planned - done} of this test's {planned} cases lack results.", icon=":material/info:")
+            if st.button("Run the rest"):
+                submit_sweep(workspace(), clip, sweep)
+                choices.show_results("test")
+
+
 def _focus(case: Case, metric: str) -> None:
-    st.query_params.update(case=case.treatment.label, metric=metric)
+    set_address(case=case.treatment.label, metric=metric, target="")
     replay(_PLAYER if metric == "AUC" else _TEAM_PLAYER)
 
 
@@ -86,8 +111,8 @@ def _results(clip: Clip, stored: StoredSweep, cases: list[Case]) -> None:
             show_chart(figure, f"stress-{column.name}-plot", partial(_focus_point, cases, column.name))
     by_label = {case.treatment.label: case for case in cases}
     worst = cases[table[columns[0].name].arg_min() or 0]
-    case = by_label.get(st.query_params.get("case", ""), worst)
-    metric = st.query_params.get("metric", columns[0].name)
+    case = by_label.get(asked_choice("case", by_label, ["target"]), worst)
+    metric = asked_choice("metric", [column.name for column in columns]) or columns[0].name
     listing, player = st.columns([2, 3], gap="medium")
     with listing:
         rows = [
@@ -118,9 +143,14 @@ def _results(clip: Clip, stored: StoredSweep, cases: list[Case]) -> None:
 
 
 def _play_followed(clip: Clip, case: Case) -> None:
-    runs = {f"Target {run.settings['track']} · AUC {auc:.1f}": run for auc, run in case.followed}
-    run = runs[st.selectbox(f"Under {case.treatment.label}, the worst first", runs, width=300)]
-    play_followed(clip, [run], {run.name: palette.FORECAST}, _PLAYER, play="case" in st.query_params, height=340)
+    runs = {run.settings["track"]: run for _, run in case.followed}
+    labels = {run.settings["track"]: f"Target {run.settings['track']} · AUC {auc:.1f}" for auc, run in case.followed}
+    heading = f"Under {case.treatment.label}, the worst first"
+    run = runs[
+        st.selectbox(heading, runs, format_func=labels.__getitem__, width=300, **dependent_value("target", runs))
+    ]
+    play = "case" in st.query_params
+    play_followed(clip, {run.name: run}, {run.name: palette.FORECAST}, _PLAYER, play=play, height=340)
 
 
 def _play_team(clip: Clip, case: Case, stored: StoredSweep) -> None:

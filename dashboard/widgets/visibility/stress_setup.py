@@ -14,6 +14,8 @@ from touchline.core.workspace.stress import Sweep, submit_sweep
 from touchline.core.workspace.treated import preview
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, late_picture, show_player
+from touchline.dashboard.widgets.dialogs import dialog
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.visibility import choices
 from touchline.dashboard.widgets.visibility.viewer import shown_treatment
 
@@ -40,7 +42,9 @@ def set_up_sweep(clip: Clip) -> bool:
                 "To score this clip under these conditions, attach its labels in the Library.", icon=":material/info:"
             )
             return False
-        return _sweep_form(clip, truth, conditions, start)
+        with contained():
+            return _sweep_form(clip, truth, conditions, start)
+    return False
 
 
 def _gallery(clip: Clip, truth: Run | None, frame: int, treatments: list[Treatment]) -> list[str]:
@@ -71,7 +75,7 @@ def _gallery(clip: Clip, truth: Run | None, frame: int, treatments: list[Treatme
     return chosen
 
 
-@st.dialog("Simulated preview", width="large")
+@dialog("Simulated preview", width="large")
 def _preview(clip: Clip, frame: int, treatment: Treatment) -> None:
     cue = Cue(frame, play=True, loop=(frame, min(clip.frame_count, frame + round(4 * clip.fps))))
     show_player(workspace(), clip, key="stress-preview", cue=cue, footage=shown_treatment(treatment), listen=False)

@@ -11,6 +11,7 @@ from touchline.core.domain.target import TARGET_TRACK, Target, box_rows, followe
 from touchline.core.metrics.sot import METRICS, first_loss
 from touchline.core.video.treatment import Treatment
 from touchline.core.workspace.sot_scores import labels_run, run_overlaps
+from touchline.core.workspace.views import revision
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Action, Cue, Curve, Layer, Marker, cue_player, show_player
 from touchline.dashboard.widgets.clickable import Column
@@ -22,7 +23,7 @@ _SMALL_SHARE = 0.12
 
 def play_followed(
     clip: Clip,
-    runs: Sequence[Run],
+    runs: Mapping[str, Run],
     colours: Mapping[str, str],
     key: str,
     *,
@@ -31,28 +32,31 @@ def play_followed(
     actions: Sequence[Action] = (),
     height: int = 440,
 ) -> None:
-    """The runs share a target and a range. It opens at `frame`, or else shortly before the first run's first loss."""
-    lead, truth = runs[0], labels_run(workspace(), clip)
-    layers = [Layer(run, run.name, colours[run.name]) for run in runs]
+    """The runs, by the names to show, share a target and a range.
+
+    It opens at `frame`, or else shortly before the first run's first loss.
+    """
+    (lead_name, lead), truth = next(iter(runs.items())), labels_run(workspace(), clip)
+    layers = [Layer(run, name, colours[name]) for name, run in runs.items()]
     lines, loss = {}, None
     own = workspace().stored_tracks(lead.id)
     stop = lead.stop or clip.frame_count
     reported = box_rows(own, lead.start, stop)[:, 2] == 0
-    markers = _shaded(reported, lead.start, f"{lead.name} says it is lost", palette.OUTCOMES["miss"])
+    markers = _shaded(reported, lead.start, f"{lead_name} says it is lost", palette.OUTCOMES["miss"])
     if truth and lead.settings.get("track") is not None:
-        for run in runs:
+        for name, run in runs.items():
             overlap, target = run_overlaps(workspace(), run, truth)
-            lines[run.name] = np.where(overlap < 0, np.nan, overlap)
+            lines[name] = np.where(overlap < 0, np.nan, overlap)
             if (lost := first_loss(overlap)) is not None:
-                markers.append(Marker(run.start + lost, f"{run.name} first loses the target", colours[run.name]))
+                markers.append(Marker(run.start + lost, f"{name} first loses the target", colours[name]))
                 loss = run.start + lost if run is lead else loss
         markers += _shaded(target.occluded, lead.start, "Fully occluded", palette.OUTCOMES["switch"])
         markers += _shaded(target.out_of_view, lead.start, "Out of view", palette.OUTCOMES["ignored"])
         layers.append(_truth_layer(target, lead, truth))
         title, followed_layer = "Overlap with the true box", len(runs)
     else:
-        lines[lead.name] = np.full(stop - lead.start, np.nan)
-        lines[lead.name][own.table["frame"].to_numpy() - lead.start] = own.table["score"].to_numpy()
+        lines[lead_name] = np.full(stop - lead.start, np.nan)
+        lines[lead_name][own.table["frame"].to_numpy() - lead.start] = own.table["score"].to_numpy()
         title, followed_layer = "The tracker's confidence", 0
     curve = Curve(title, lines, [colours[name] for name in lines], limits=(0, 1), start=lead.start, markers=markers)
     if frame is None:
@@ -91,7 +95,7 @@ def shown_treatment(treatment: Treatment) -> Treatment | None:
 
 def _truth_layer(target: Target, run: Run, truth: Run) -> Layer:
     seen = followed_tracks(np.where(target.visible[:, None], target.boxes, 0), run.start)
-    return Layer(seen, "Ground truth", palette.TRUTH, dashed=True, key=f"{truth.id}-{run.id}")
+    return Layer(seen, "Ground truth", palette.TRUTH, dashed=True, key=f"{revision(workspace(), truth)}-{run.id}")
 
 
 def _shaded(flags: np.ndarray, start: int, label: str, colour: str) -> list[Marker]:

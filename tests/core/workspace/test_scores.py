@@ -11,6 +11,7 @@ from touchline.core.simulation.faults import with_faults
 from touchline.core.simulation.film import simulate_film
 from touchline.core.tracking.corrections import Mender
 from touchline.core.workspace import leaderboard
+from touchline.core.workspace.coverage import paired, shortfall
 from touchline.core.workspace.edits import Step, add_step
 from touchline.core.workspace.scores import score_run
 
@@ -89,6 +90,41 @@ def test_an_entry_keeps_degraded_runs_apart_and_names_what_it_lacks(workspace):
     assert [cell.label for cell in leaderboard.breakdown(half.degraded, "condition")] == ["fog 0.5"]
 
 
+def test_only_entries_on_the_same_frames_are_ranked_together(workspace):
+    truth = walking_boxes()
+    clip = labelled_clip(workspace, truth)
+    add_run(workspace, clip, truth.between(0, 5), "Brief", stop=5)
+    add_run(workspace, clip, truth.between(5, 10), "Later", start=5, stop=10)
+    add_run(workspace, clip, walking_boxes(players=1), "Poor")
+    add_run(workspace, clip, walking_boxes(players=2), "Fair")
+    rankings = leaderboard.rankings(leaderboard.entries(workspace, [clip]))
+    assert [[entry.name for entry in ranking] for ranking in rankings] == [["Fair", "Poor"], ["Brief"], ["Later"]]
+    assert [shortfall(ranking[0].scores, [clip]) for ranking in rankings[:2]] == ["", "only 5 of 40 frames"]
+
+
+def test_two_runs_are_compared_on_the_frames_in_common(workspace):
+    truth = walking_boxes()
+    clip = labelled_clip(workspace, truth)
+    early = score_run(workspace, add_run(workspace, clip, walking_boxes(players=2).between(0, 25), "Early", stop=25))
+    late = score_run(workspace, add_run(workspace, clip, truth.between(15, 40), "Late", start=15))
+    own, others = paired([early], [late])
+    assert [(score.summary["GT_Dets"], score.summary["FN"]) for score in own + others] == [(30, 10), (30, 0)]
+    assert leaderboard.only_in(own, others)["frame"].to_list() == list(range(15, 25))
+    assert score_run(workspace, early.run).summary["FN"] == 25
+
+
+def test_entries_go_by_their_ids_and_the_longest_run_counts_unless_another_is_asked_for(workspace):
+    truth = walking_boxes()
+    clip = labelled_clip(workspace, truth)
+    longer = add_run(workspace, clip, truth.between(0, 30), "best", entry="first", stop=30)
+    shorter = add_run(workspace, clip, truth.between(0, 5), "best", entry="first", stop=5)
+    # As two models of one file name were stored by earlier versions.
+    workspace.update_run(add_run(workspace, clip, truth, "other", entry="second").id, name="best")
+    first, second = leaderboard.entries(workspace, [clip])
+    assert (first.name, second.name, first.scores[0].run, first.stand_in) == ("best", "best (2)", longer, None)
+    assert leaderboard.entries(workspace, [clip], asked=[shorter.id])[0].scores[0].run == shorter
+
+
 def test_simulated_and_real_clips_are_never_scored_together(workspace):
     clips = [labelled_clip(workspace, walking_boxes(), simulated=simulated) for simulated in (True, False)]
     with pytest.raises(TouchlineError, match="never scored together"):
@@ -112,6 +148,7 @@ def test_a_score_follows_a_correction(workspace):
     assert score_run(workspace, run).summary["IDSW"] == 1
     add_step(workspace, run, Step(edits=[Mender(broken, 25).merge(1, 11, 20)]))
     assert score_run(workspace, run).summary["IDSW"] == 0
+    assert leaderboard.entries(workspace, workspace.clips())[0].is_mended
 
 
 def test_a_run_without_boxes_says_why_it_has_no_score(workspace):
