@@ -8,7 +8,8 @@ from pathlib import Path
 
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.pitch import Pitch
-from touchline.core.formats.databallpy import TRACKING, is_databallpy, read_databallpy
+from touchline.core.formats.databallpy import TRACKING, is_databallpy, read_databallpy, saved_files
+from touchline.core.formats.label_classes import class_file
 from touchline.core.formats.naming import Naming, recognise, sequence_name
 from touchline.core.formats.paths import expand_home
 from touchline.core.formats.providers import ProviderFiles, find_provider_files, read_provider
@@ -53,9 +54,9 @@ class Sequence:
     def track_files(self) -> list[Path]:
         """What its labels or tracking data are read from."""
         if self.provider:
-            return list(filter(None, (self.provider.data, self.provider.companion, self.provider.line_up)))
+            return self.provider.paths()
         if self.saved_game:
-            return sorted(file for file in self.path.iterdir() if file.suffix in (".parquet", ".json"))
+            return saved_files(self.path)
         return truth_files(self.labels) if self.labels else list(self.windows)
 
     def tracks(self, read_labels: Callable[[Path], TrackFile], pitch: Pitch | None = None) -> TrackFile:
@@ -110,7 +111,8 @@ def find_picked(folder: Path) -> list[Sequence]:
     files = sorted(folder.iterdir())
     if all(file.suffix.lower() in IMAGE_SUFFIXES for file in files):
         return [Sequence(files[0].stem, folder, Naming(), footage=folder)]
-    sequences = list(dict.fromkeys(map(_named_file, files)))
+    class_files = set(map(class_file, files))
+    sequences = list(dict.fromkeys(_named_file(file) for file in files if file not in class_files))
     videos = [sequence for sequence in sequences if sequence.footage]
     tables = {sequence.name: sequence for sequence in sequences if sequence.labels and not sequence.footage}
     if len(videos) == len(tables) == 1:
@@ -158,6 +160,8 @@ def _walk(folder: Path, depth: int) -> Iterator[Sequence]:
 
 def _label_files(folder: Path) -> list[Sequence]:
     """Tables of boxes in a folder, or else in its folder of labels. Among other sequences they could be results."""
+    if folder.name == "gt" and _is_sequence_folder(folder.parent):
+        return [_sequence_folder(folder.parent)]
     for place in (folder, *(folder / name for name in _LABEL_FOLDERS)):
         files = sorted(place.glob("[!.]*"))
         if tables := [file for file in files if file.suffix.lower() in TRACK_SUFFIXES and _holds_tracks(file)]:

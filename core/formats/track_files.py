@@ -21,6 +21,8 @@ TRACK_SUFFIXES = (".txt", ".csv", ".tsv", ".gz", ".parquet")
 _BALL_SIZE = 0.6
 """Of the usual track's. A ball's box is well under it."""
 _BALL_ASPECT = 1.5
+_BALL_SHARE_OF_FRAMES = 0.2
+"""Someone cut off by the edge of the picture is small and square too, but not for long."""
 
 
 def read_tracks(
@@ -74,13 +76,17 @@ def likely_ball(tracks: Tracks) -> int | None:
     if len(tracks.of_kinds([Kind.BALL])):
         return None
     size, aspect = pl.max_horizontal("width", "height"), pl.col("height") / pl.col("width")
-    scored = tracks.table.filter(~pl.col("ignore"), pl.col("width") > 0)
+    scored = tracks.table.filter(~pl.col("ignore"), pl.col("width") > 0, pl.col("visibility").fill_null(1) > 0.5)
     shapes = (
         scored.with_columns(size=size / size.median().over("frame"))
         .group_by("track")
-        .agg(pl.col("size").median(), aspect=aspect.median())
+        .agg(pl.col("size").median(), aspect=aspect.median(), frames=pl.len())
     )
-    balls = shapes.filter(pl.col("size") < _BALL_SIZE, pl.col("aspect").is_between(1 / _BALL_ASPECT, _BALL_ASPECT))
+    balls = shapes.filter(
+        pl.col("size") < _BALL_SIZE,
+        pl.col("aspect").is_between(1 / _BALL_ASPECT, _BALL_ASPECT),
+        pl.col("frames") >= _BALL_SHARE_OF_FRAMES * scored["frame"].n_unique(),
+    )
     return balls.sort("size", "track")["track"][0] if len(balls) else None
 
 

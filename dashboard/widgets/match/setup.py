@@ -75,9 +75,8 @@ def _period(view: MatchView, name: str, start: str, stop: str, attacks: str) -> 
         seconds = parse_clock(text)
         return clip.frame_count if clock(seconds) == clock(clip.seconds) else round(seconds * clip.fps)
 
-    if attacks in ("left", "right"):
-        return Period(name=name, start=frame(start), stop=frame(stop), first_team_attacks=attacks)
-    return Period.seen_in(load_tracks(workspace(), view.run), name, frame(start), frame(stop))
+    period = Period.seen_in(load_tracks(workspace(), view.run), name, frame(start), frame(stop))
+    return period.model_copy(update={"first_team_attacks": attacks}) if attacks in ("left", "right") else period
 
 
 def _teams(view: MatchView) -> None:
