@@ -14,7 +14,8 @@ from touchline.core.formats.tables import csv_text
 from touchline.core.workspace.allowed import allowed_folders, allowed_path
 from touchline.core.workspace.storage import scratch_folder
 from touchline.core.workspace.uploads import upload_name
-from touchline.dashboard.widgets.page import plain, workspace
+from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.page import plain
 
 
 def path_field(label: str, key: str, help: str | None = None) -> Path | None:
