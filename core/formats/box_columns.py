@@ -15,7 +15,7 @@ _SIZE = ("width height", "w h", "width h", "w height")
 
 def named_boxes(header: list[str], values: np.ndarray) -> np.ndarray | None:
     """Left, top, width and height for each row of `values`, if the header names columns that give them."""
-    keys = [re.sub("^(bb|bbox|box)_|_", "", column_key(cell)) for cell in header[: values.shape[1]]]
+    keys = [_key(cell) for cell in header[: values.shape[1]]]
 
     def places(pairs: tuple[str, ...]) -> list[int]:
         names = next((names for names in map(str.split, pairs) if set(names) <= set(keys)), [])
@@ -29,3 +29,11 @@ def named_boxes(header: list[str], values: np.ndarray) -> np.ndarray | None:
     if centre and size:
         return np.hstack([values[:, centre] - values[:, size] / 2, values[:, size]])
     return None
+
+
+def is_box_name(cell: str) -> bool:
+    return any(_key(cell) in pair.split() for pair in (*_TOP_LEFT, *_BOTTOM_RIGHT, *_CENTRE, *_SIZE))
+
+
+def _key(cell: str) -> str:
+    return re.sub("^(bb|bbox|box)_|_", "", column_key(cell))

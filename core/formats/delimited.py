@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -38,10 +38,12 @@ class Numbers:
             raise InputError(self.path, cause, int(self.lines[bad_rows.argmax()]))
 
 
-def read_numbers(path: Path, numeric_header: bool = False, remarks_from: int = MAX_COLUMNS) -> Numbers:
+def read_numbers(
+    path: Path, numeric_header: bool = False, remarks: Callable[[list[list[str]]], Container[int]] = lambda _: ()
+) -> Numbers:
     """Read a table of numbers. With `numeric_header`, a line is a header whenever its first cell is no number.
 
-    From the column `remarks_from` on, counted from 0, a cell of text is read as empty.
+    `remarks` is given the header's rows, and says in which columns, counted from 0, text is read as an empty cell.
     """
     text = read_text(path)
     above, separator, offset = _find_data(path, text)
@@ -52,7 +54,7 @@ def read_numbers(path: Path, numeric_header: bool = False, remarks_from: int = M
         return Numbers(path, np.empty((0, 0)), np.empty(0, int), list(header.values()))
     first_line = text.count("\n", 0, offset) + 1
     body = _normalised(path, text[offset:], separator, first_line)
-    values = _parse(path, body, "," if separator == "," else ";", first_line, remarks_from)
+    values = _parse(path, body, "," if separator == "," else ";", first_line, remarks(list(header.values())))
     used = ~np.isnan(values).all(axis=1)
     filled = np.flatnonzero(~np.isnan(values).all(axis=0))
     width = max(filled[-1] + 1 if len(filled) else 0, values.shape[1] if numeric_header else 0)
@@ -163,7 +165,7 @@ def _normalised(path: Path, body: str, separator: str, first_line: int) -> str:
     return body.replace(",", ".")
 
 
-def _parse(path: Path, body: str, separator: str, first_line: int, remarks_from: int) -> np.ndarray:
+def _parse(path: Path, body: str, separator: str, first_line: int, remarks: Container[int]) -> np.ndarray:
     width = len(_cells(body.partition("\n")[0], separator))
     check_limit(path, width, MAX_COLUMNS, "columns")
     body = body.rstrip()
@@ -174,7 +176,7 @@ def _parse(path: Path, body: str, separator: str, first_line: int, remarks_from:
             values = np.loadtxt(io.BytesIO(text), delimiter=separator, comments=None, quotechar='"', ndmin=2)
             if len(values) == body.count("\n") + 1:
                 return values
-    return _parse_by_line(path, body, separator, width, first_line, remarks_from)
+    return _parse_by_line(path, body, separator, width, first_line, remarks)
 
 
 def _gaps_filled(body: str, separator: str, width: int) -> str:
@@ -187,7 +189,9 @@ def _gaps_filled(body: str, separator: str, width: int) -> str:
     return body
 
 
-def _parse_by_line(path: Path, body: str, separator: str, width: int, first_line: int, remarks_from: int) -> np.ndarray:
+def _parse_by_line(
+    path: Path, body: str, separator: str, width: int, first_line: int, remarks: Container[int]
+) -> np.ndarray:
     """The slow way, which can name the line at fault, and lets comments and empty surplus cells pass."""
     lines = body.split("\n")
     values = np.full((len(lines), width), np.nan)
@@ -198,6 +202,6 @@ def _parse_by_line(path: Path, body: str, separator: str, width: int, first_line
         for column, cell in enumerate(cells[:width]):
             if _is_number(cell) and "," not in cell:
                 values[row, column] = float(cell)
-            elif cell and column < remarks_from:
+            elif cell and column not in remarks:
                 raise InputError(path, f"{cell[:40]!r} in column {column + 1} is not a number.", first_line + row)
     return values

@@ -1,5 +1,6 @@
 """MOTChallenge text: `frame,id,left,top,width,height,...`, as labels, tracker output or detections."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from touchline.core.domain.errors import InputError
-from touchline.core.domain.limits import MAX_FRAMES, MAX_PIXELS, MAX_TRACKS, check_limit
+from touchline.core.domain.limits import MAX_COLUMNS, MAX_FRAMES, MAX_PIXELS, MAX_TRACKS, check_limit
 from touchline.core.domain.sport import Kind
 from touchline.core.domain.tracks import BOX, KIND, NO_TRACK, SCHEMA, Tracks
 from touchline.core.formats.atomic import atomic_path
-from touchline.core.formats.box_columns import named_boxes
+from touchline.core.formats.box_columns import is_box_name, named_boxes
 from touchline.core.formats.delimited import Numbers, column_key, read_numbers
 from touchline.core.formats.label_classes import LAST_CLASS, PEDESTRIAN, Classes, named_classes, truth_classes
 from touchline.core.formats.track_file import TrackFile
@@ -20,20 +21,22 @@ COUNTS_FROM_ZERO = "The file counts frames from 0, so its frame 0 is aligned wit
 _STANDARD_COLUMNS = 10
 _DETECTED_BALL = 3
 _BLANK_ROW = Tracks.of(frame=[0]).table
-_FRAME_NAMES = ("frame", "frame_id", "frame_number", "frame_num", "frame_no", "frame_idx", "frame_index", "frameid")
-_ID_NAMES = ("id", "track", "track_id", "trackid", "tracker_id", "object_id", "obj_id", "player_id", "identity")
-_LATER_NAMES = (
-    ("conf", "confidence", "score", "flag"),
-    ("class", "class_id", "cls", "category"),
-    ("visibility", "vis"),
-)
+_FRAME, _ID = 0, 1
+_NAMES = {
+    _FRAME: ("frame", "frame_id", "frame_number", "frame_num", "frame_no", "frame_idx", "frame_index", "frameid"),
+    _ID: ("id", "track", "track_id", "trackid", "tracker_id", "object_id", "obj_id", "player_id", "identity"),
+    6: ("conf", "confidence", "score", "flag"),
+    7: ("class", "class_id", "cls", "category"),
+    8: ("visibility", "vis"),
+}
+"""What a header may call the standard columns, other than the box's."""
 
 
 def read_mot(path: Path, labels: bool = False, frames: tuple[int, int] | None = None) -> TrackFile:
     """Read ground truth (`labels`) or predictions. A file that holds a frame 0 counts from 0, any other from 1."""
-    numbers = read_numbers(path, remarks_from=_STANDARD_COLUMNS)
+    numbers = read_numbers(path, remarks=_unread_columns)
     if not len(numbers.values):
-        if numbers.header and _header(numbers) is None:
+        if numbers.header and _header(numbers.header) is None:
             raise InputError(path, "expected rows of frame, id, left, top, width, height, but found none.", 1)
         return TrackFile(Tracks.empty())
     values = _standard_columns(numbers)
@@ -78,16 +81,24 @@ def _tracks(columns: dict[str, Any]) -> Tracks:
     return Tracks(pl.DataFrame(table))
 
 
-def _header(numbers: Numbers) -> list[str] | None:
+def _header(rows: list[list[str]]) -> list[str] | None:
     """The row that names the columns, if there is one."""
-    return next((row for row in reversed(numbers.header) if set(map(column_key, row)) & set(_FRAME_NAMES)), None)
+    return next((row for row in reversed(rows) if set(map(column_key, row)) & set(_NAMES[_FRAME])), None)
+
+
+def _unread_columns(rows: list[list[str]]) -> Container[int]:
+    if (header := _header(rows)) is None:
+        return range(_STANDARD_COLUMNS, MAX_COLUMNS)
+    names = set().union(*_NAMES.values())
+    read = {column for column, cell in enumerate(header) if column_key(cell) in names or is_box_name(cell)}
+    return set(range(MAX_COLUMNS)) - read
 
 
 def _standard_columns(numbers: Numbers) -> np.ndarray:
     """Nine columns in the standard order, NaN where the file has none."""
     rows, width = numbers.values.shape
     standard, first_line = np.full((9, rows), np.nan).T, int(numbers.lines[0])
-    header = _header(numbers)
+    header = _header(numbers.header)
     if header is None:
         if width < 6:
             cause = f"expected at least 6 columns (frame, id, left, top, width, height), but found {width}."
@@ -98,13 +109,13 @@ def _standard_columns(numbers: Numbers) -> np.ndarray:
             standard[:, 2:6] = boxes
         return standard
     keys = [column_key(cell) for cell in header[:width]]
-    if not set(keys) & set(_ID_NAMES):
+    if not set(keys) & set(_NAMES[_ID]):
         raise InputError(numbers.path, "the header names no column for id.", first_line - 1)
     if (boxes := named_boxes(header, numbers.values)) is None:
         cause = "the header names no columns for the box, such as left, top, width, height or x1, y1, x2, y2."
         raise InputError(numbers.path, cause, first_line - 1)
     standard[:, 2:6] = boxes
-    for column, names in zip((0, 1, 6, 7, 8), (_FRAME_NAMES, _ID_NAMES, *_LATER_NAMES), strict=True):
+    for column, names in _NAMES.items():
         if name := next((name for name in names if name in keys), None):
             standard[:, column] = numbers.values[:, keys.index(name)]
     return standard

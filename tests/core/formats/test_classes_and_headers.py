@@ -96,3 +96,12 @@ def test_a_header_says_how_boxes_are_given(tmp_path, start, header, row):
     assert read_tracks(tmp_path / "a.csv").tracks.boxes().tolist() == [[10, 20, 30, 60]]
     (tmp_path / "a.csv").write_text(f"{header}\n{row}\n")
     assert read_boxes(tmp_path / "a.csv").values.tolist() == [[10, 20, 30, 60]]
+
+
+def test_text_is_let_pass_only_in_columns_that_are_not_read(tmp_path):
+    text = "x_min,y_min,x_max,y_max,confidence,tracker_id,name,frame_index\n10,20,40,80,0.5,7,Müller,1\n"
+    (tmp_path / "a.csv").write_text(text)
+    assert read_tracks(tmp_path / "a.csv").tracks.table.select("track", "width", "score").rows() == [(7, 30, 0.5)]
+    (tmp_path / "a.csv").write_text(text.replace("0.5", "high"))
+    with pytest.raises(InputError, match="line 2: 'high' in column 5 is not a number"):
+        read_tracks(tmp_path / "a.csv")
