@@ -12,10 +12,12 @@ from touchline.core.domain.calibration import Keypoints
 from touchline.core.domain.errors import InputError
 from touchline.core.domain.limits import MAX_FRAME_SIDE
 from touchline.core.domain.pitch import Pitch
+from touchline.core.formats.text import read_text
 
 MAX_BYTES = 2**20
 MAX_POINTS = 2_000
-_OUTSIDE_METRES = 10.0
+_OUTSIDE = 0.1
+"""How far a point may lie outside the pitch, as a share of its length."""
 _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*"
 _KEY = re.compile(rf"\s*[(\[]?{_NUMBER},{_NUMBER}[)\]]?\s*")
 _EXAMPLE = '"(52.5, 34.0)": [1921, 1083]'
@@ -27,7 +29,7 @@ def read_keypoints(path: Path, pitch: Pitch) -> Keypoints:
         raise InputError(path, "there is no such file.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(path, "it is over 1 MB, which is too large for a keypoints file.")
-    text = path.read_text("utf-8-sig", errors="replace")
+    text = read_text(path)
     try:
         entries = json.loads(text, parse_int=float)
     except json.JSONDecodeError as error:
@@ -63,7 +65,7 @@ def _entry(key: str, value: Any, pitch: Pitch) -> tuple[float, float, float, flo
     if not all(math.isfinite(number) and abs(number) <= 4 * MAX_FRAME_SIDE for number in value):
         raise ValueError("has a pixel position that no frame could hold.")
     x, y = float(match[1]) - pitch.length / 2, float(match[2]) - pitch.width / 2
-    if not pitch.contains(np.array([x, y]), _OUTSIDE_METRES):
+    if not pitch.contains(np.array([x, y]), _OUTSIDE * pitch.length):
         size = f"{pitch.length:g} x {pitch.width:g} m"
         raise ValueError(f"lies far outside a {size} {pitch.sport} pitch. Check the sport and the pitch size.")
     return x, y, value[0], value[1]

@@ -11,6 +11,7 @@ import numpy as np
 from touchline.core.domain.calibration import Calibration, Keypoints
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.progress import Progress, portion, silent
+from touchline.core.domain.sport import Sport
 from touchline.core.formats.keypoints import read_keypoints
 from touchline.core.pitch.calibration_report import Report
 from touchline.core.pitch.find_pitch import find_pitch, turned_like
@@ -20,9 +21,11 @@ from touchline.core.pitch.landmark_fit import (
     CalibrationError,
     LandmarkFit,
     blaming,
+    check_pitch,
     fit_landmarks,
     misses_in_metres,
 )
+from touchline.core.pitch.measured_pitch import WRITTEN_GRID, measured_pitch
 from touchline.core.pitch.painted_lines import Picture, agreement, holding, marking_samples, snap
 from touchline.core.pitch.projection import Freedom, Projection, Sightings
 from touchline.core.video.source import Size, Video
@@ -53,6 +56,16 @@ def calibrate(
 ) -> Calibration:
     """Calibrate the frames before `stop` from a keypoints file. Without one, find the pitch from above."""
     return calibrate_from_file(video, pitch, keypoints, stop=stop, progress=progress)[0]
+
+
+def keypoints_pitch(keypoints: Path | None, sport: Sport) -> Pitch:
+    """The sport's pitch where no size was given: the one that a keypoints file was measured on, else the standard."""
+    standard, largest = Pitch.standard(sport), Pitch(sport=sport, length=130, width=100)
+    if keypoints is None:
+        return standard
+    shift = np.array([largest.length - standard.length, largest.width - standard.width]) / 2
+    measured = measured_pitch(read_keypoints(keypoints, largest).points + shift, standard)
+    return measured if measured.sport is sport else standard
 
 
 def calibrate_from_file(
@@ -109,6 +122,7 @@ def calibrate_video(
 
 def fit_frame(frame_rgb: np.ndarray, pitch: Pitch, marks: Keypoints, use_lines: bool = True) -> FrameFit:
     """Fit one full-size frame to marked points, then to the painted lines where those bear the result out."""
+    check_pitch(marks, pitch)
     size = frame_rgb.shape[1], frame_rgb.shape[0]
     picture = Picture.of(frame_rgb, size)
     fit = _outvoting(marks, pitch, size, picture) if use_lines else fit_landmarks(marks, pitch, size)
@@ -120,12 +134,14 @@ def fit_frame(frame_rgb: np.ndarray, pitch: Pitch, marks: Keypoints, use_lines: 
             shift = float(np.median(misses_in_metres(snapped, fit.agreeing)))
             projection, verdict = snapped, after
             report = report.model_copy(update={"snapped": True, "snap_shift": shift})
+        else:
+            report = report.model_copy(update={"lines_missed": not verdict.confirmed})
     return FrameFit(projection, report.model_copy(update={"lines_found": verdict.share, "line_error": verdict.metres}))
 
 
 def keypoints_of(calibration: Calibration, pitch: Pitch, size: Size, frame: int = 0) -> Keypoints:
     """A grid of places that one frame shows, from which the same calibration can be made again."""
-    points = pitch.grid(11, 7)
+    points = pitch.grid(*WRITTEN_GRID)
     pixels = calibration.to_image(points, frame)
     names = tuple(f"({x:g}, {y:g})" for x, y in points.round(2).tolist())
     return Keypoints(points, pixels, names).select(np.flatnonzero(((pixels >= 0) & (pixels < size)).all(axis=1)))

@@ -4,6 +4,9 @@ from pydantic import BaseModel
 
 from touchline.core.domain.pitch import Pitch
 
+EXACT_METRES = 0.005
+"""A smaller miss among points says only that they were computed."""
+
 
 class Report(BaseModel, frozen=True):
     """How a calibration was made and how good it is. Errors are medians in metres."""
@@ -16,6 +19,8 @@ class Report(BaseModel, frozen=True):
     left_out_error: float | None = None
     """At marked points that were kept out of the fit to the others."""
     snapped: bool = False
+    lines_missed: bool = False
+    """The painted lines were looked for, and are not where the points put them."""
     lines_found: float = 0.0
     """The share of the projected lines that lie on paint."""
     line_error: float | None = None
@@ -27,20 +32,27 @@ class Report(BaseModel, frozen=True):
 
     @property
     def error(self) -> float | None:
-        """The one figure to show. None for four points and no lines, which leave nothing to check against."""
-        return self.line_error if self.snapped else self.left_out_error
+        """The one figure to show. None where nothing bears the points out, or the picture contradicts them."""
+        if self.snapped:
+            return self.line_error
+        return None if self.lines_missed else self._point_error
+
+    @property
+    def _point_error(self) -> float | None:
+        return self.left_out_error if (self.left_out_error or 0) >= EXACT_METRES else None
 
     def findings(self) -> list[str]:
         """In sentences, the main one first."""
-        lines = [f"The pitch is {self.pitch.length:g} x {self.pitch.width:g} m."]
+        lines = []
         if self.snapped:
-            lines.insert(0, f"The projected lines lie {self.line_error:.2f} m from the painted ones (median).")
-        if self.left_out_error is not None:
-            lines.insert(
-                self.snapped, f"Without the lines, a point left out is missed by {self.left_out_error:.2f} m (median)."
-            )
-        if self.error is None:
-            lines.insert(0, "The error is not known: there are no spare points, and no lines were used.")
+            lines.append(f"The projected lines lie {self.line_error:.2f} m from the painted ones (median).")
+        elif self.lines_missed:
+            lines.append("The error is not known: the painted lines were not found where the points put them.")
+        elif self.error is None:
+            lines.append("The error is not known: no lines were used, and these points cannot check each other.")
+        if self._point_error is not None:
+            lines.append(f"Without the lines, a point left out is missed by {self._point_error:.2f} m (median).")
+        lines.append(f"The pitch is {self.pitch.length:g} x {self.pitch.width:g} m.")
         if self.points_are_off:
             lines.append(f"The points lie {self.snap_shift:.1f} m from the painted lines, so the lines were followed.")
         if self.outvoted:

@@ -11,6 +11,8 @@ import numpy as np
 from touchline.core.domain.calibration import Keypoints
 from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.pitch import Pitch
+from touchline.core.pitch.calibration_report import EXACT_METRES
+from touchline.core.pitch.measured_pitch import measured_pitch
 from touchline.core.pitch.projection import Freedom, Projection, Sightings
 from touchline.core.video.source import Size
 
@@ -50,7 +52,10 @@ class LandmarkFit:
         return sightings._replace(spreads=np.maximum(sightings.spreads, least_spread))
 
     def left_out_error(self) -> float | None:
-        """The median miss in metres at points that were kept out of the fit. None where none can be spared."""
+        """The median miss in metres at points that were kept out of the fit.
+
+        None where none can be spared, or where they fit exactly, as points that were computed do whatever they show.
+        """
         marks, folds, errors = self.agreeing, min(_FOLDS, len(self.agreeing)), []
         for fold in range(folds):
             out = np.arange(len(marks)) % folds == fold
@@ -58,7 +63,8 @@ class LandmarkFit:
             if len(rest) >= FEWEST_POINTS and _fixes_a_plane(rest.points):
                 fit = _settled(replace(self.projection, unevenness=None), rest)
                 errors.append(misses_in_metres(fit, marks.select(out)))
-        return float(np.median(np.concatenate(errors))) if errors else None
+        error = float(np.median(np.concatenate(errors))) if errors else 0.0
+        return error if error >= EXACT_METRES else None
 
 
 def fit_landmarks(marks: Keypoints, pitch: Pitch, size: Size) -> LandmarkFit:
@@ -96,6 +102,14 @@ def _sightings(projection: Projection, marks: Keypoints) -> Sightings:
     spreads = np.hypot(_CLICK_SPREAD * max(1, projection.pixel), _PLACE_SPREAD * projection.pitch.length * densities)
     both = Sightings.of_points(marks.points, marks.pixels, 0)
     return both._replace(directions=axes.transpose(0, 2, 1).reshape(-1, 2), spreads=spreads.ravel())
+
+
+def check_pitch(marks: Keypoints, pitch: Pitch) -> None:
+    if len(marks) < FEWEST_POINTS or (measured := measured_pitch(marks.points, pitch)) == pitch:
+        return
+    theirs, ours = (f"a {each.length:g} x {each.width:g} m {each.sport} pitch" for each in (measured, pitch))
+    wrong = "size" if measured.sport is pitch.sport else "sport"
+    raise CalibrationError(f"The points are those of {theirs}, not of {ours}. Set the clip's {wrong} to suit them.")
 
 
 def check_keypoints(marks: Keypoints, size: Size) -> None:

@@ -5,16 +5,17 @@ from typing import Literal
 import streamlit as st
 
 from touchline.core.domain.clip import Clip, Origin
-from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.sport import View
 from touchline.core.workspace import calibrations
 from touchline.dashboard.context import workspace
-from touchline.dashboard.widgets.calibrate.marking import frame_key, marking_panel
+from touchline.dashboard.widgets.address import distinct, url_value
+from touchline.dashboard.widgets.calibrate.marking import go_to_frame, marking_panel, snap_toggle
 from touchline.dashboard.widgets.calibrate.result import result_panel
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.files import file_field, opened
 from touchline.dashboard.widgets.jobs import show_jobs
-from touchline.dashboard.widgets.page import empty_state, header, plain
-from touchline.dashboard.widgets.pickers import distinct, pick_clip
+from touchline.dashboard.widgets.page import empty_state, header
+from touchline.dashboard.widgets.pickers import pick_clip
 
 RESULT, MARK, FILE, REUSE = TABS = ["Result", "Mark landmarks", "Keypoints file", "Same camera"]
 
@@ -26,11 +27,8 @@ def pitch_size(clip: Clip) -> None:
         width = st.number_input("Width (m)", 8.0, 100.0, clip.pitch.width, 0.5, "%.1f")
         st.caption("Below a legal size, the markings shrink with the pitch. The sport is set in the Library.")
         if st.form_submit_button("Set the size"):
-            try:
+            with contained():
                 calibrations.resize_pitch(workspace(), clip, length, width)
-            except TouchlineError as error:
-                st.error(plain(error))
-            else:
                 st.rerun()
 
 
@@ -39,7 +37,7 @@ def file_panel(clip: Clip) -> bool:
     with st.container(width=560):
         file = file_field("Keypoints file", f"keypoints-{clip.id}")
         frame = st.number_input("Marked on frame", 0, clip.frame_count - 1, help="Matters only if the camera moves.")
-        snap = st.toggle("Snap to the painted lines", True)
+        snap = snap_toggle()
         if not st.button("Calibrate", type="primary", disabled=file is None) or file is None:
             return False
     with opened(file) as path:
@@ -58,13 +56,17 @@ def reuse_panel(clip: Clip, is_fixed: bool) -> bool:
     if is_fixed and others:
         waiting = [other for other in others if other not in done]
         same_set = [other for other in waiting if clip.dataset and others[other].dataset == clip.dataset]
-        chosen = st.multiselect("Use this calibration on", titles, same_set, format_func=titles.__getitem__, width=720)
+        chosen = st.multiselect(
+            "Use this calibration on", titles, same_set, titles.__getitem__, key=f"apply-to-{clip.id}", width=720
+        )
         if st.button("Apply", type="primary", disabled=not chosen):
             for other in chosen:
                 calibrations.submit_calibration(workspace(), others[other], like=clip)
             st.rerun()
     if done:
-        source = st.selectbox("Take the calibration of", done, format_func=titles.__getitem__, width=380)
+        source = st.selectbox(
+            "Take the calibration of", done, format_func=titles.__getitem__, key=f"take-from-{clip.id}", width=380
+        )
         if st.button("Use it here", type="secondary" if is_fixed else "primary"):
             calibrations.submit_calibration(workspace(), clip, like=others[source])
             return True
@@ -74,8 +76,13 @@ def reuse_panel(clip: Clip, is_fixed: bool) -> bool:
 
 
 def open_result() -> None:
-    st.session_state["calibrate-next-tab"] = RESULT
+    st.query_params["tab"] = RESULT
     st.rerun()
+
+
+def open_marking(frame: int) -> None:
+    st.query_params["tab"] = MARK
+    go_to_frame(frame)
 
 
 single_target = {run.clip for run in workspace().runs(origins=[Origin.TARGET])}
@@ -103,27 +110,22 @@ if clip.source is None:
 
 working = any(job.clip == clip.id for job in show_jobs(["calibrate"]))
 calibration = calibrations.load_calibration(workspace(), clip.id)
-tab_key = f"calibrate-tab-{clip.id}"
-if wanted := st.session_state.pop("calibrate-next-tab", None):
-    st.session_state[tab_key] = wanted
-st.session_state.setdefault(tab_key, RESULT if calibration or working else MARK)
-result, mark, file, reuse = st.tabs(TABS, key=tab_key, on_change="rerun")
+first = RESULT if calibration or working else MARK
+result, mark, file, reuse = st.tabs(TABS, **url_value("tab", TABS, first))
 started = False
 if result.open:
     with result:
         if calibration:
-            result_panel(
-                clip, calibration, lambda frame: st.session_state.update({tab_key: MARK, frame_key(clip): frame})
-            )
+            result_panel(clip, calibration, open_marking)
         elif working:
             empty_state("Calibrating", "The lines will be drawn on the video here.", None)
         else:
             empty_state("Not calibrated yet", "Mark four landmarks, or for a top view choose **Find the pitch**.", None)
 elif mark.open:
-    with mark:
+    with mark, contained():
         started = marking_panel(clip)
 elif file.open:
-    with file:
+    with file, contained():
         started = file_panel(clip)
 else:
     with reuse:

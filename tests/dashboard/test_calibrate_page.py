@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 
 from touchline.core.bench.suites.calibration import clicks
+from touchline.core.domain.errors import InputError
+from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.sport import Sport, View
 from touchline.core.formats.keypoints import keypoints_text
 from touchline.core.simulation.film import simulate_film
 from touchline.core.workspace import calibrations
+from touchline.core.workspace.inputs import check_output
 from touchline.core.workspace.simulated import add_film
 from touchline.core.workspace.worker import drain
 from touchline.dashboard.launch import settle
@@ -42,7 +45,7 @@ def test_collinear_marks_are_refused_on_the_page(workspace, open_page):
     assert "collinear" in open_page("calibrate", clip=clip.id).error[0].value
 
 
-def test_another_pitch_size_moves_the_clicked_landmarks_with_it(workspace):
+def marked_and_calibrated(workspace):
     film, clip = uncalibrated(workspace, View.SIDE)
     corners = clicks(film, most=4)
     marks = {
@@ -51,24 +54,78 @@ def test_another_pitch_size_moves_the_clicked_landmarks_with_it(workspace):
     calibrations.change_marks(workspace, clip.id, 0, marks)
     calibrations.submit_calibration(workspace, clip, marked=True, snap=False)
     drain(workspace)
-    calibrations.resize_pitch(workspace, clip, 26, 14)
-    drain(workspace)
+    return clip, corners
+
+
+def half_size(workspace, clip, corners):
     found = calibrations.load_calibration(workspace, clip.id).to_pitch(corners.pixels)
-    assert np.abs(found) == pytest.approx(np.tile((13, 7), (4, 1)), abs=0.01)
+    pitch = workspace.clip(clip.id).pitch
+    assert np.abs(found) == pytest.approx(np.tile((pitch.length / 2, pitch.width / 2), (4, 1)), abs=0.01)
+    return pitch.length / 2, pitch.width / 2
 
 
-def test_a_keypoints_file_calibrates_the_clip(tmp_path, workspace, open_page):
+def test_a_calibration_and_its_size_stay_until_the_next_exists_and_can_be_had_back(workspace, open_page):
+    clip, corners = marked_and_calibrated(workspace)
+    calibrations.change_marks(workspace, clip.id, 0, dict.fromkeys(corners.names))
+    calibrations.resize_pitch(workspace, clip, 26, 14)
+    assert half_size(workspace, clip, corners) == (14, 7.5)
+    drain(workspace)
+    assert half_size(workspace, clip, corners) == (13, 7)
+    press(open_page("calibrate", clip=clip.id), "Go back to the earlier calibration")
+    assert half_size(workspace, clip, corners) == (14, 7.5)
+
+
+def test_a_size_that_cannot_be_calibrated_changes_nothing(workspace):
+    clip, corners = marked_and_calibrated(workspace)
+    calibrations.change_marks(workspace, clip.id, 0, {corners.names[0]: calibrations.Mark(pixel=corners.pixels[1])})
+    job = calibrations.resize_pitch(workspace, clip, 26, 14)
+    drain(workspace)
+    assert "repeated" in workspace.jobs.get(job.id).error and half_size(workspace, clip, corners) == (14, 7.5)
+
+
+def test_a_deleted_calibration_can_be_put_back(workspace, open_page):
+    clip, corners = marked_and_calibrated(workspace)
+    page = press(open_page("calibrate", clip=clip.id, tab="Result"), "Move to the trash")
+    assert calibrations.load_calibration(workspace, clip.id) is None
+    press(page, "Undo")
+    assert half_size(workspace, clip, corners) == (14, 7.5) and calibrations.load_record(workspace, clip.id)
+
+
+def test_undo_takes_back_a_drag_a_removal_and_a_mark_on_another_frame(workspace, open_page):
+    clip, corners = marked_and_calibrated(workspace)
+    states = []
+    moved = {corners.names[0]: calibrations.Mark(pixel=(5, 5))}
+    for frame, changes in ((0, moved), (0, dict.fromkeys(corners.names[1:3])), (3, moved)):
+        states.append((str(frame), calibrations.load_marks(workspace, clip.id).model_dump_json()))
+        calibrations.change_marks(workspace, clip.id, frame, changes)
+    page = open_page("calibrate", clip=clip.id, tab="Mark landmarks")
+    for frame, marks in reversed(states):
+        page = press(page, "Undo")
+        assert calibrations.load_marks(workspace, clip.id).model_dump_json() == marks
+        assert page.slider[0].value == int(frame)
+
+
+def give_keypoints(open_page, clip, path):
+    page = open_page("calibrate", clip=clip.id, tab="Keypoints file")
+    return press(page.text_input[0].set_value(str(path)).run(), "Calibrate")
+
+
+def test_a_keypoints_file_calibrates_the_clip_and_is_never_written_over(tmp_path, workspace, open_page):
     film, clip = uncalibrated(workspace, View.SIDE)
     (path := tmp_path / "points.json").write_text(keypoints_text(clicks(film), clip.pitch))
-    page = open_page("calibrate", clip=clip.id)
-    tab = {f"calibrate-tab-{clip.id}": "Keypoints file"}
-    for step in (lambda: None, lambda: page.text_input[0].set_value(str(path)), lambda: page.button[-1].click()):
-        step()
-        for key, value in tab.items():
-            page.session_state[key] = value
-        page.run()
+    give_keypoints(open_page, clip, path)
     drain(workspace)
     assert calibrations.load_record(workspace, clip.id).report.points == 8
+    with pytest.raises(InputError, match="inputs of Court"):
+        check_output(path)
+
+
+def test_another_sports_keypoints_are_refused_on_the_page(tmp_path, workspace, open_page):
+    film, clip = uncalibrated(workspace, View.SIDE)
+    (path := tmp_path / "points.json").write_text(keypoints_text(clicks(film), clip.pitch))
+    workspace.update_clip(clip.id, pitch=Pitch.standard(Sport.SOCCER))
+    assert "basketball" in give_keypoints(open_page, clip, path).error[0].value
+    assert not workspace.jobs.active() and not calibrations.load_marks(workspace, clip.id).frames
 
 
 @pytest.mark.browser

@@ -39,20 +39,20 @@ def calibrate(
     from touchline.core.cli.output import print_json, progress_bar
     from touchline.core.domain.errors import InputError
     from touchline.core.domain.pitch import Pitch
-    from touchline.core.formats.atomic import check_output
     from touchline.core.formats.layouts import find_sequence
-    from touchline.core.pitch.calibrate import calibrate_from_file
+    from touchline.core.pitch.calibrate import calibrate_from_file, keypoints_pitch
     from touchline.core.video.source import IMAGE_SUFFIXES
+    from touchline.core.workspace.inputs import check_output
 
     sequence = find_sequence(clip)
     for path in out or []:
         if path.suffix.lower() not in _OUTPUTS:
             raise InputError(path, f"the output must end in one of {', '.join(_OUTPUTS)}.")
-        check_output(path, keypoints)
+        check_output(path, keypoints, *sequence.files())
         among_frames = sequence.footage and path.resolve().parent == sequence.footage.resolve()
         if among_frames and path.suffix.lower() in IMAGE_SUFFIXES:
             raise InputError(path, "a picture here would become one of the clip's frames. Choose another folder.")
-    video, usual = sequence.video(), Pitch.standard(sport or sequence.naming.sport or Sport.SOCCER)
+    video, usual = sequence.video(), keypoints_pitch(keypoints, sport or sequence.naming.sport or Sport.SOCCER)
     pitch = Pitch(sport=usual.sport, length=length or usual.length, width=width or usual.width)
     with progress_bar("Calibrating") as progress:
         calibration, report = calibrate_from_file(
@@ -65,7 +65,7 @@ def calibrate(
 
         workspace = store.Workspace()
         added = library.add_path(workspace, clip, library.Hints(sport=pitch.sport, fps=None))
-        own = workspace.update_clip([*added.clips, *added.known][0].id, pitch=pitch)
+        own = [*added.clips, *added.known][0].model_copy(update={"pitch": pitch})
         if keypoints:
             calibrations.import_keypoints(workspace, own, keypoints, frame)
         marks = calibrations.load_marks(workspace, own.id) if keypoints else calibrations.Marks()

@@ -19,8 +19,9 @@ def run(job: JobContext) -> dict[str, Any]:
     if request.like:
         calibration, report = _reused(job, request.like)
     else:
-        video, marks = clip_video(job.workspace, clip), request.marks.keypoints(clip.pitch)
-        calibration, report = calibrate_video(video, clip.pitch, marks, use_lines=request.snap, progress=job.progress)
+        pitch = request.pitch if request.pitch and request.pitch.sport is clip.sport else clip.pitch
+        video, marks = clip_video(job.workspace, clip), request.marks.keypoints(pitch)
+        calibration, report = calibrate_video(video, pitch, marks, use_lines=request.snap, progress=job.progress)
     if job.clip.pitch != clip.pitch:  # the user changed the sport or the size meanwhile, and storing would undo that
         return run(job)
     store_result(job.workspace, clip, calibration, report, request)

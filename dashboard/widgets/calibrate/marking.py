@@ -10,15 +10,30 @@ from touchline.core.domain import palette
 from touchline.core.domain.clip import Clip, clock
 from touchline.core.domain.pitch import Pitch
 from touchline.core.formats.keypoints import keypoints_text
-from touchline.core.pitch.landmark_fit import FEWEST_POINTS, POINTS_FOR_GROUND, CalibrationError, fit_landmarks
+from touchline.core.pitch.landmark_fit import (
+    FEWEST_POINTS,
+    POINTS_FOR_GROUND,
+    CalibrationError,
+    check_pitch,
+    fit_landmarks,
+)
 from touchline.core.pitch.positions import projected_lines
-from touchline.core.workspace.calibrations import Mark, Marks, change_marks, load_marks, submit_calibration
+from touchline.core.workspace.calibrations import (
+    Mark,
+    Marks,
+    can_undo_marks,
+    change_marks,
+    load_marks,
+    submit_calibration,
+    undo_marks,
+)
 from touchline.dashboard.charts.landmarks import landmark_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Pin, Shape, last_pick, pick_on_frame
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.files import download_name
 from touchline.dashboard.widgets.page import plain
+from touchline.dashboard.widgets.pickers import url_moment
 
 _STILL = "landmarks"
 _MOST_LABELS = 16
@@ -32,14 +47,19 @@ class _Preview:
     problem: str = ""
 
 
-def frame_key(clip: Clip) -> str:
-    return f"mark-frame-{clip.id}"
+def go_to_frame(frame: int) -> None:
+    st.query_params["frame"] = str(frame)
+
+
+def snap_toggle() -> bool:
+    how = "Switch off where the lines are worn or misleading."
+    return st.toggle("Snap to the painted lines", True, key="snap", help=how, bind="query-params")
 
 
 def marking_panel(clip: Clip) -> bool:
     """Gives whether a calibration was started."""
     marks = load_marks(workspace(), clip.id)
-    frame = st.session_state.setdefault(frame_key(clip), min(marks.frames, default=0))
+    frame = url_moment(clip).frame if "frame" in st.query_params else min(marks.frames, default=0)
     order, chosen = clip.pitch.landmarks_to_click(), f"landmark-{clip.id}-{clip.sport}"
     marked = marks.on(frame, clip.pitch)
     st.session_state.setdefault(chosen, _next(order, order[-1], marked.names))
@@ -67,7 +87,7 @@ def marking_panel(clip: Clip) -> bool:
         shapes = [Shape(line, space="image", width=1.2) for line in preview.lines]
         pick_on_frame(clip, frame, key=_STILL, pins=pins, shapes=shapes, prompt=f"Click: {current}", height=500)
         if clip.frame_count > 1:
-            st.slider("Frame", 0, clip.frame_count - 1, key=frame_key(clip), help="Choose one with the lines in view.")
+            _pick_frame(clip, frame)
         _other_frames(clip, marks, frame)
     with side:
         show_chart(
@@ -81,14 +101,34 @@ def marking_panel(clip: Clip) -> bool:
             )
             st.button("Skip", on_click=st.session_state.update, args=[{chosen: _next(order, current, marked.names)}])
         _say(preview, len(marked))
-        snap = st.toggle("Snap to the painted lines", True, help="Switch off where the lines are worn or misleading.")
+        snap = snap_toggle()
         ready = len(marked) >= FEWEST_POINTS and (bool(preview.lines) or (snap and len(marked) > FEWEST_POINTS))
         with st.container(horizontal=True, vertical_alignment="center"):
             started = st.button("Calibrate", type="primary", disabled=not ready)
+            st.button("Undo", on_click=_undo, args=[clip, chosen], disabled=not can_undo_marks(workspace(), clip.id))
             _point_list(clip, marks, frame)
     if started:
         submit_calibration(workspace(), clip, marked=True, snap=snap)
     return started
+
+
+def _pick_frame(clip: Clip, frame: int) -> None:
+    key = f"mark-frame-{clip.id}"
+    st.session_state[key] = frame
+    how = "Choose one with the lines in view."
+    st.slider("Frame", 0, clip.frame_count - 1, key=key, help=how, on_change=lambda: go_to_frame(st.session_state[key]))
+
+
+def _undo(clip: Clip, next_landmark: str) -> None:
+    """Shows the frame that changed, and asks again for a landmark that this took away."""
+    before = load_marks(workspace(), clip.id).frames
+    if (frame := undo_marks(workspace(), clip.id)) is None:
+        return
+    go_to_frame(frame)
+    left = load_marks(workspace(), clip.id).frames.get(frame, {})
+    for name in before.get(frame, {}).keys() - left.keys():
+        if name in clip.pitch.landmarks():
+            st.session_state[next_landmark] = name
 
 
 def _say(preview: _Preview, count: int) -> None:
@@ -109,8 +149,8 @@ def _point_list(clip: Clip, marks: Marks, frame: int) -> None:
 
     def remove(*names: str) -> None:
         change_marks(workspace(), clip.id, frame, dict.fromkeys(names))
+        go_to_frame(frame)
 
-    st.button("Undo", on_click=remove, args=marked.names[-1:], disabled=not len(marked))
     with st.popover("Points", disabled=not len(marked)):
         numbers = {name: number for number, name in enumerate(marked.names, 1)}
         names = st.multiselect("Points to remove", numbers, format_func=lambda name: f"{numbers[name]}. {name}")
@@ -126,9 +166,8 @@ def _other_frames(clip: Clip, marks: Marks, frame: int) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Also marked at", width="content")
             for other in others:
-                go = {frame_key(clip): other}
                 label = clock(other / clip.fps)
-                st.button(label, key=f"marked-{other}", type="tertiary", on_click=st.session_state.update, args=[go])
+                st.button(label, key=f"marked-{other}", type="tertiary", on_click=go_to_frame, args=[other])
 
 
 @lru_cache(maxsize=16)
@@ -137,6 +176,7 @@ def _preview(marks: str, frame: int, pitch: Pitch, size: tuple[int, int]) -> _Pr
     if len(marked) < FEWEST_POINTS:
         return _Preview()
     try:
+        check_pitch(marked, pitch)
         fit = fit_landmarks(marked, pitch, size)
     except CalibrationError as error:
         return _Preview(problem=str(error))

@@ -7,9 +7,11 @@ import streamlit as st
 from touchline.core.domain import palette
 from touchline.core.domain.calibration import Calibration
 from touchline.core.domain.clip import Clip, Moment, clock
-from touchline.core.workspace.calibrations import Record, load_record, remove_calibration
+from touchline.core.workspace.calibrations import CALIBRATION, Record, calibration_deletion, load_record
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Marker, Shape, cue_player, show_player
+from touchline.dashboard.widgets.deleting import delete_button
+from touchline.dashboard.widgets.notices import put_back
 from touchline.dashboard.widgets.page import moment_link, plain
 
 _PLAYER = "calibration"
@@ -27,9 +29,17 @@ def result_panel(clip: Clip, calibration: Calibration, mark_frame: Callable[[int
             _losses(clip, lost, mark_frame)
         with st.container(horizontal=True, vertical_alignment="center"):
             moment_link("Open the match", Moment(clip=clip.id), "match", ":material/arrow_forward:")
-            with st.popover("Remove", type="tertiary"):
-                st.caption("Tracks stay, but lose their metres until the clip is calibrated again.")
-                st.button("Remove the calibration", on_click=remove_calibration, args=[workspace(), clip.id])
+            version = workspace().documents.revision(clip.id, CALIBRATION)
+            delete_button(calibration_deletion(clip), f"calibration-{version}")
+        if record and record.replaced and workspace().trash.holds(record.replaced):
+            st.button(
+                "Go back to the earlier calibration",
+                key=f"earlier-{record.replaced}",
+                type="tertiary",
+                icon=":material/undo:",
+                on_click=put_back,
+                args=[record.replaced],
+            )
     with video:
         lines = [Shape(line, width=1.2, group="Projected lines", only="video") for line in clip.pitch.markings()]
         markers = [Marker(start, "Lost hold", palette.OUTCOMES["false"], stop) for start, stop in lost]

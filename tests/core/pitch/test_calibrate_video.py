@@ -11,7 +11,7 @@ from touchline.core.domain.errors import InputError
 from touchline.core.domain.pitch import Pitch
 from touchline.core.domain.sport import Sport, View
 from touchline.core.formats.keypoints import keypoints_text, read_keypoints
-from touchline.core.pitch.calibrate import calibrate, calibrate_video, fit_frame
+from touchline.core.pitch.calibrate import calibrate, calibrate_video, fit_frame, keypoints_of
 from touchline.core.simulation.film import film_match, simulate_film
 from touchline.core.simulation.match import simulate_match
 from touchline.core.video.source import open_video
@@ -137,6 +137,31 @@ def test_the_command_reports_writes_and_saves(tmp_path, cli, workspace, side):
     assert calibrations.load_record(workspace, workspace.clips()[0].id).report.snapped
     refused = cli("calibrate", video.path, "--keypoints", path, "--sport", "basketball", "--frame", 99)
     assert refused.code == 2 and "no frame 99" in refused.err
+
+
+def test_the_commands_refuse_another_sports_keypoints(tmp_path, cli, side):
+    film, frames = side
+    video = as_video(tmp_path / "clip", frames)
+    (path := tmp_path / "points.json").write_text(keypoints_text(clicks(film), film.match.pitch))
+    for command, out in (("calibrate", "out.npz"), ("track", "out.txt")):
+        ended = cli(command, video.path, "--keypoints", path, "--out", tmp_path / out)
+        assert ended.code == 2 and "points.json" in ended.err and "28 x 15 m basketball" in ended.err
+
+
+def test_the_command_takes_the_size_that_the_keypoints_were_measured_on(tmp_path, cli, side):
+    corners = {"(0,0)": [90, 90], "(120,0)": [700, 90], "(120,75)": [780, 400], "(0,75)": [20, 400]}
+    (path := tmp_path / "points.json").write_text(json.dumps(corners))
+    ended = cli("calibrate", as_video(tmp_path / "clip", side[1]).path, "--keypoints", path, "--no-snap", "--json")
+    assert json.loads(ended.out)["pitch"] == {"sport": "soccer", "length": 120, "width": 75}
+
+
+def test_no_error_is_given_for_points_that_are_computed_or_that_the_picture_contradicts(side):
+    film, frames = side
+    computed = keypoints_of(film.calibration, film.match.pitch, SIZE)
+    unchecked = fit_frame(frames[0], film.match.pitch, computed, use_lines=False).report
+    contradicted = fit_frame(np.zeros_like(frames[0]), film.match.pitch, clicks(film)).report
+    assert unchecked.error is None and "0.00" not in " ".join(unchecked.findings())
+    assert contradicted.error is None and "lines were not found" in contradicted.findings()[0]
 
 
 def test_the_real_drone_is_found_without_clicks(shared_data):
