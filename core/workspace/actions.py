@@ -27,6 +27,13 @@ class _Corrections(BaseModel):
     """Kept with the clip and by frame, so that they hold for another search and for other tracks."""
 
     actions: dict[int, Action | None] = {}
+    """From workspaces that kept only the corrections in force."""
+    later: list[tuple[int, Action | None]] = []
+
+    @property
+    def history(self) -> list[tuple[int, Action | None]]:
+        """Everything that was said, in order, overruled or not."""
+        return [*self.actions.items(), *self.later]
 
 
 def submit_search(workspace: Workspace, clip: Clip, run: Run) -> Job:
@@ -44,13 +51,15 @@ def store_found(workspace: Workspace, run: Run, actions: Found) -> None:
 
 def is_stale(workspace: Workspace, run: Run) -> bool:
     """The tracks or the calibration have changed since the search."""
-    return found(workspace, run).revision not in ("", revision(workspace, run))
+    return not revision(workspace, run).startswith(found(workspace, run).revision)  # older ones are shorter
 
 
 def clip_actions(workspace: Workspace, clip: Clip, run: Run) -> pl.DataFrame:
     """In time order: `frame`, `seconds`, `label`, `confidence` (null for the user's own) and `corrected`."""
-    corrections = workspace.documents.get(clip.id, _CORRECTIONS, _Corrections).actions
+    corrections: dict[int, Action | None] = {}
     reach = _reach(clip)
+    for frame, said in _history(workspace, clip):
+        corrections = {other: kept for other, kept in corrections.items() if abs(other - frame) > reach} | {frame: said}
     overruled = {frame + offset for frame in corrections for offset in range(-reach, reach + 1)}
     rows: list[tuple[int, str, float | None, bool]] = [
         (frame, action.value, confidence, False)
@@ -64,23 +73,23 @@ def clip_actions(workspace: Workspace, clip: Clip, run: Run) -> pl.DataFrame:
 
 def correct(workspace: Workspace, clip: Clip, frame: int, action: Action | None) -> None:
     """Say what happens at a frame, whether or not anything was found there. None says that nothing does."""
-
-    def changed(old: _Corrections) -> _Corrections:
-        others = {other: said for other, said in old.actions.items() if abs(other - frame) > _reach(clip)}
-        return _Corrections(actions=others | {frame: action})
-
-    workspace.documents.update(clip.id, _CORRECTIONS, _Corrections, changed)
+    workspace.documents.update(
+        clip.id, _CORRECTIONS, _Corrections, lambda old: _Corrections(later=[*old.history, (frame, action)])
+    )
 
 
 def correction_count(workspace: Workspace, clip: Clip) -> int:
-    return len(workspace.documents.get(clip.id, _CORRECTIONS, _Corrections).actions)
+    """How many can be undone."""
+    return len(_history(workspace, clip))
 
 
 def undo_correction(workspace: Workspace, clip: Clip) -> None:
-    """Take back the latest."""
-    workspace.documents.update(
-        clip.id, _CORRECTIONS, _Corrections, lambda old: _Corrections(actions=dict(list(old.actions.items())[:-1]))
-    )
+    """Take back the latest, which brings back any that it overruled."""
+    workspace.documents.update(clip.id, _CORRECTIONS, _Corrections, lambda old: _Corrections(later=old.history[:-1]))
+
+
+def _history(workspace: Workspace, clip: Clip) -> list[tuple[int, Action | None]]:
+    return workspace.documents.get(clip.id, _CORRECTIONS, _Corrections).history
 
 
 def _reach(clip: Clip) -> int:

@@ -48,7 +48,7 @@ def confusion_figure(
         outline = {"color": series_colour(0), "width": 3}
         figure.add_shape(type="rect", x0=column - 0.5, x1=column + 0.5, y0=row - 0.5, y1=row + 0.5, line=outline)
     figure.update_xaxes(title="Predicted", tickangle=-40)
-    return _undimmed(figure.update_yaxes(title="True").update_layout(margin_t=4, hoverlabel_align="left"))
+    return figure.update_yaxes(title="True").update_layout(margin_t=4, hoverlabel_align="left")
 
 
 def recall_figure(models: Mapping[str, ClassScores], series: Sequence[int], definitions: Definitions) -> go.Figure:
@@ -73,7 +73,7 @@ def recall_figure(models: Mapping[str, ClassScores], series: Sequence[int], defi
             hoverinfo="text",
         )
     styled(figure, 470, x="Recall (%)").update_xaxes(range=[0, 101])
-    return _undimmed(figure.update_yaxes(autorange="reversed"))
+    return figure.update_yaxes(autorange="reversed")
 
 
 def probability_figure(models: Mapping[str, np.ndarray], truth: str | None, definitions: Definitions) -> go.Figure:
@@ -112,10 +112,8 @@ def measure_figure(groups: Mapping[str, pl.DataFrame], measure: str) -> go.Figur
         )
     styled(figure, 240, x=measure).update_layout(showlegend=False, margin_t=4)
     ticks = [name.replace(" taken", "<br>taken") for name in groups]
-    return _undimmed(
-        figure.update_yaxes(
-            tickvals=list(range(len(groups))), ticktext=ticks, autorange="reversed", showgrid=False, zeroline=False
-        )
+    return figure.update_yaxes(
+        tickvals=list(range(len(groups))), ticktext=ticks, autorange="reversed", showgrid=False, zeroline=False
     )
 
 
@@ -151,9 +149,3 @@ def _group_colour(place: int) -> str:
 
 def _meaning(action: str, definitions: Definitions) -> str:
     return "<br>".join(textwrap.wrap(f"{action}: {definitions.meaning(action)}", 52))
-
-
-def _undimmed(figure: go.Figure) -> go.Figure:
-    """Plotly fades everything but the last click, which is not what is selected here."""
-    figure.update_traces(unselected_marker_opacity=0.7, selector={"type": "scatter"})
-    return figure.update_traces(unselected_marker_opacity=1, selector={"type": "bar"})

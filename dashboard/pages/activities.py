@@ -1,11 +1,13 @@
 """How well models name the ten actions, and the windows behind every number."""
 
+from functools import partial
+
 import polars as pl
 import streamlit as st
 
 from touchline.core.activity.judging import SIMULATED_NOTE, Verdict, absence_note
 from touchline.core.domain.actions import ACTIONS
-from touchline.core.workspace import activities
+from touchline.core.workspace import activities, activity_store
 from touchline.core.workspace.activities import ActivitySet, Entry
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.activities.comparison import comparison_view
@@ -13,33 +15,40 @@ from touchline.dashboard.widgets.activities.confusion import confusion_view
 from touchline.dashboard.widgets.activities.forms import add_predictions_dialog, add_windows_dialog
 from touchline.dashboard.widgets.activities.pair import pair_view
 from touchline.dashboard.widgets.activities.window import window_panel
+from touchline.dashboard.widgets.address import bound_choice, link_is_stale, url_value
+from touchline.dashboard.widgets.deleting import delete_button
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import empty_state, header, plain
-from touchline.dashboard.widgets.pickers import bound_choice
+from touchline.dashboard.widgets.renaming import rename_button
 
-SELECTION = ("true", "predicted", "window", "list", "class", "only")
+VIEWS = ["Confusions", "What separates a pair", "Positions against pixels"]
+OF_THE_MODEL = ("window", "list", "measure", "rival")
+OF_THE_SET = ("model", "true", "predicted", "class", "only", *OF_THE_MODEL)
+"""The parameters of the address that another choice makes void."""
 
 
 def pick_entry(stored: ActivitySet) -> Entry | None:
     entries = {entry.id: entry for entry in stored.entries}
     names = {entry.id: entry.name for entry in stored.entries}
-    return entries[bound_choice("Model", "model", names, ("window",), 200)] if entries else None
+    if not entries and "model" in st.query_params:
+        link_is_stale("model", OF_THE_MODEL)
+    return entries[bound_choice("Model", "model", names, OF_THE_MODEL, 200)] if entries else None
 
 
 def show_menu(stored: ActivitySet, entry: Entry | None) -> None:
     with st.popover("Meanings", type="tertiary", icon=":material/help:"):
         st.caption(f"These windows use {stored.definitions.phrase}.")
         st.markdown("  \n".join(f"**{action}**: {stored.definitions.meaning(action)}" for action in ACTIONS))
-    with st.popover("Remove", type="tertiary", icon=":material/delete:"):
-        st.caption("Your own files stay where they are.")
-        if entry and st.button(f"Remove the predictions of {plain(entry.name)}"):
-            activities.delete_predictions(workspace(), stored, entry)
-            st.query_params.from_dict({"set": stored.id})
-            st.rerun()
-        if st.button("Remove these windows, with all their predictions"):
-            activities.delete_set(workspace(), stored)
-            st.query_params.clear()
-            st.rerun()
+    st.space("stretch")
+    if entry:
+        rename = partial(activity_store.rename_predictions, workspace(), stored, entry)
+        rename_button(entry.name, entry.id, rename, "Rename the model")
+        delete_button(
+            activity_store.predictions_deletion(workspace(), stored, entry), entry.id, "Delete its predictions"
+        )
+    rename_button(stored.name, stored.id, partial(activity_store.rename_set, workspace(), stored), "Rename the windows")
+    delete_button(activity_store.set_deletion(workspace(), stored), stored.id, "Delete the windows")
 
 
 def show_summary(stored: ActivitySet, entry: Entry, verdict: Verdict) -> None:
@@ -64,18 +73,20 @@ def show_summary(stored: ActivitySet, entry: Entry, verdict: Verdict) -> None:
 def show_unlabelled(stored: ActivitySet, entry: Entry) -> None:
     st.info("These windows have no labels, so there are no scores.", icon=":material/info:")
     answers = activities.predictions(workspace(), stored, entry).table.select("id", "confidence", predicted="label")
-    action = st.selectbox("Predicted", ACTIONS, width=200)
+    action = st.selectbox("Predicted", ACTIONS, width=200, **url_value("predicted", ACTIONS, dependents=["window"]))
     rows = activities.set_items(workspace(), stored).join(answers, on="id").filter(pl.col("predicted") == action)
     window_panel(stored, f"Called {action}", rows)
 
 
 sets = {stored.id: stored for stored in activities.activity_sets(workspace())}
+if not sets and "set" in st.query_params:
+    link_is_stale("set", OF_THE_SET)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     header("Activities")
     st.space("stretch")
     if sets:
         titles = {stored.id: stored.title for stored in sets.values()}
-        stored = sets[bound_choice("Windows", "set", titles, ("model", *SELECTION), 270)]
+        stored = sets[bound_choice("Windows", "set", titles, OF_THE_SET, 270)]
         entry = pick_entry(stored)
         if st.button("Add predictions", icon=":material/add:"):
             add_predictions_dialog(stored)
@@ -90,11 +101,9 @@ if not sets:
     empty_state("No windows yet", how, "match", "Open the match page")
     st.stop()
 
-body = st.container()
-# Drawn first, so that windows whose files have gone can still be removed.
-with st.container(horizontal=True):
-    show_menu(stored, entry)
-with body:
+with st.container(), contained():
+    if stored.notes:
+        st.warning(plain(" ".join(stored.notes)), icon=":material/warning:")
     if entry is None:
         if not working:
             empty_state("No predictions yet", "Run a model or import its answers with **Add predictions**.", None)
@@ -103,9 +112,7 @@ with body:
     else:
         verdict = activities.verdict(workspace(), stored, entry)
         show_summary(stored, entry, verdict)
-        confusions, pair, models = st.tabs(
-            ["Confusions", "What separates a pair", "Positions against pixels"], key="view", on_change="rerun"
-        )
+        confusions, pair, models = st.tabs(VIEWS, **url_value("tab", VIEWS, dependents=["window", "list"]))
         if confusions.open:
             with confusions:
                 confusion_view(stored, verdict)
@@ -115,3 +122,5 @@ with body:
         else:
             with models:
                 comparison_view(stored, entry)
+with st.container(horizontal=True, key="activity-menu"):
+    show_menu(stored, entry)

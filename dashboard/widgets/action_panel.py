@@ -1,5 +1,7 @@
 """The actions of a whole soccer clip, on the match page: find, list, jump to, correct and export."""
 
+from collections import Counter
+
 import polars as pl
 import streamlit as st
 
@@ -11,6 +13,7 @@ from touchline.core.workspace import actions
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks
 from touchline.dashboard.player import Cue, Marker, cue_player, player_state
+from touchline.dashboard.widgets.address import url_values
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import plain
@@ -25,11 +28,13 @@ _COLOURS = {
     action.value: colour for family, colour in zip(_FAMILIES, palette.SERIES, strict=False) for action in family
 }
 _NOTHING = "Not an action"
+_SHOWN, _CHOSEN = "actions", "action-frame"
+"""In the address."""
 
 
 def action_markers(workspace: Workspace, clip: Clip, run: Run) -> list[Marker]:
     """For the player's timeline: the actions that the panel lists."""
-    listed = _wanted(actions.clip_actions(workspace, clip, run), clip)
+    listed = _wanted(actions.clip_actions(workspace, clip, run))
     return [
         Marker(frame, label.capitalize(), _COLOURS[label]) for frame, label in listed.select("frame", "label").rows()
     ]
@@ -59,7 +64,7 @@ def action_panel(workspace: Workspace, clip: Clip, run: Run, player: str = "matc
     if not found.revision:
         return
     every = actions.clip_actions(workspace, clip, run)
-    _filter(every, clip)
+    _filter(every)
     listing, editing = st.columns([3, 2], gap="medium")
     with listing:
         chosen = _list(every, clip, run, player)
@@ -80,25 +85,26 @@ def action_panel(workspace: Workspace, clip: Clip, run: Run, player: str = "matc
         st.caption(f"Model-labelled. {plain(found.provenance)}")
 
 
-def _wanted(every: pl.DataFrame, clip: Clip) -> pl.DataFrame:
-    return every.filter(pl.col("label").is_in(st.session_state.get(f"action-filter-{clip.id}") or ACTIONS))
+def _wanted(every: pl.DataFrame) -> pl.DataFrame:
+    return every.filter(pl.col("label").is_in(st.query_params.get_all(_SHOWN) or ACTIONS))
 
 
 def _clocks(table: pl.DataFrame) -> pl.Series:
     return pl.Series([clock(seconds) for seconds in table["seconds"]], dtype=pl.String)
 
 
-def _filter(every: pl.DataFrame, clip: Clip) -> None:
-    counts = dict(every["label"].value_counts().rows())
+def _filter(every: pl.DataFrame) -> None:
+    counts = Counter(every["label"])
+    offered = [action for action in ACTIONS if counts[action] or action in st.query_params.get_all(_SHOWN)]
     st.pills(
         "Show only",
-        [action for action in ACTIONS if action in counts],
+        offered,
         selection_mode="multi",
         format_func=lambda action: (
             f':color[●]{{foreground="{_COLOURS[action]}"}} {action.capitalize()} {counts[action]}'
         ),
-        key=f"action-filter-{clip.id}",
         label_visibility="collapsed",
+        **url_values(_SHOWN, offered),
     )
 
 
@@ -107,12 +113,13 @@ def _list(every: pl.DataFrame, clip: Clip, run: Run, player: str) -> dict | None
     if not len(every):
         st.caption("No actions were found. That happens where the ball is seldom seen.")
         return None
-    listed, memory = _wanted(every, clip), f"action-frame-{clip.id}"
+    listed = _wanted(every)
     key = f"action-list-{run.id}-{listed['frame'].hash().sum()}"
 
     def clicked() -> None:
         for row, _ in st.session_state[key].selection.cells:
-            st.session_state[memory] = frame = listed["frame"][row]
+            frame = listed["frame"][row]
+            st.query_params[_CHOSEN] = str(frame)
             cue_player(player, Cue.replay(Moment(clip=clip.id, frame=frame), clip.fps))
 
     shown = listed.select(
@@ -128,7 +135,8 @@ def _list(every: pl.DataFrame, clip: Clip, run: Run, player: str) -> dict | None
         shown, key=key, on_select=clicked, selection_mode="single-cell", hide_index=True, placeholder="–",
         height=min(len(shown), 8) * 35 + 37, column_config={"Confidence": confidence},
     )  # fmt: skip
-    return next(every.filter(frame=st.session_state.get(memory, -1)).iter_rows(named=True), None)
+    chosen = every.filter(pl.col("frame").cast(pl.String) == st.query_params.get(_CHOSEN, ""))
+    return next(chosen.iter_rows(named=True), None)
 
 
 def _edit(workspace: Workspace, clip: Clip, chosen: dict | None, player: str) -> None:

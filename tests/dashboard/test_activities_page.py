@@ -11,7 +11,8 @@ from touchline.core.domain.errors import TouchlineError
 from touchline.core.domain.sport import Sport
 from touchline.core.formats.activity_labels import read_answers
 from touchline.core.simulation.match import simulate_match
-from touchline.core.workspace import actions, activities, worker
+from touchline.core.workspace import actions, activities, activity_store, worker
+from touchline.core.workspace.inputs import check_output
 from touchline.dashboard import context
 from touchline.dashboard.bench.activities_page import click_cell
 
@@ -19,6 +20,10 @@ from touchline.dashboard.bench.activities_page import click_cell
 def import_answers(workspace, stored, table, path, name="Mine", pixels=False):
     table.write_csv(path)
     return activities.add_predictions(workspace, stored, name, read_answers(path), pixels)
+
+
+def press(page, label):
+    return next(button for button in page.button if button.label == label).click().run()
 
 
 @pytest.fixture
@@ -55,8 +60,11 @@ def test_the_high_pass_cell_leads_to_a_playing_window(stored, dashboard, page):
 def test_windows_whose_folder_has_moved_can_be_removed(workspace, stored, open_page, tmp_path):
     (tmp_path / "set").rename(tmp_path / "elsewhere")
     shown = open_page("activities")
-    next(button for button in shown.button if button.label.startswith("Remove these windows")).click().run()
+    assert shown.error
+    shown = shown.button(f"delete-{stored.id}").click().run()
     assert activities.activity_sets(workspace) == []
+    press(shown, "Undo")
+    assert activities.activity_sets(workspace) == [stored]
 
 
 def test_a_cell_lists_its_windows_most_confident_first(stored, open_page):
@@ -70,20 +78,72 @@ def test_a_cell_lists_its_windows_most_confident_first(stored, open_page):
 def test_the_pair_and_the_two_models_are_compared(workspace, stored, open_page, tmp_path):
     truth = activities.set_items(workspace, stored).select("id", "label")
     import_answers(workspace, stored, truth, tmp_path / "perfect.csv", "Eyes", pixels=True)
-    shown = open_page("activities")
-    shown.session_state["view"] = "What separates a pair"
-    assert shown.run().selectbox[-1].value.startswith("Highest the ball rises")
-    shown.session_state["view"] = "Positions against pixels"
-    assert [button.label[-1] for button in shown.run().button if "alone right" in button.label] == ["0", "3"]
+    assert open_page("activities", tab="What separates a pair").selectbox[-1].value.startswith("Highest the ball rises")
+    shown = open_page("activities", tab="Positions against pixels")
+    assert [button.label[-1] for button in shown.button if "alone right" in button.label] == ["0", "3"]
     assert not shown.exception and not shown.error
 
 
-def test_predictions_replace_their_namesake_and_strangers_are_refused(workspace, stored, tmp_path):
+def test_predictions_of_one_name_stay_apart_and_strangers_are_refused(workspace, stored, tmp_path):
     truth = activities.set_items(workspace, stored).select("id", "label")
-    entry = import_answers(workspace, stored, truth, tmp_path / "again.csv")
-    assert activities.activity_set(workspace, stored.id).entries == (entry,)
+    second = import_answers(workspace, stored, truth, tmp_path / "again.csv")
+    assert import_answers(workspace, stored, truth, tmp_path / "again.csv") == second
+    both = activities.activity_set(workspace, stored.id).entries
+    wrong = [
+        activities.verdict(workspace, stored, entry).table.filter(pl.col("label") != pl.col("predicted"))
+        for entry in both
+    ]
+    assert [entry.name for entry in both] == ["Mine", "Mine (2)"] and list(map(len, wrong)) == [3, 0]
     with pytest.raises(TouchlineError, match="same split"):
         import_answers(workspace, stored, truth.with_columns(pl.col("id") + "x"), tmp_path / "other.csv")
+
+
+def test_predictions_are_renamed_deleted_and_put_back_beside_a_namesake(workspace, stored, tmp_path, open_page):
+    (entry,) = stored.entries
+    shown = open_page("activities")
+    shown.text_input(f"name-{entry.id}").set_value("Baseline")
+    shown = shown.button(f"rename-{entry.id}").click().run().button(f"delete-{entry.id}").click().run()
+    assert not activities.activity_set(workspace, stored.id).entries
+    truth = activities.set_items(workspace, stored).select("id", "label")
+    import_answers(workspace, stored, truth, tmp_path / "new.csv", "Baseline")
+    assert press(shown, "Undo").selectbox("pick-model").options == ["Baseline", "Baseline (2)"]
+    assert len(activities.predictions(workspace, stored, entry).table) == len(truth)
+
+
+def test_sets_of_one_name_keep_their_numbers(workspace, stored, tmp_path):
+    for set_id in ("z", "0"):  # as an earlier version stored them
+        old = stored.model_copy(update={"id": set_id})
+        workspace.documents.put(*old.document, old)
+    names = {each.id: each.name for each in activities.activity_sets(workspace)}
+    assert names == {"0": stored.name, stored.id: f"{stored.name} (2)", "z": f"{stored.name} (3)"}
+    workspace.trash.put(activity_store.set_deletion(workspace, stored))
+    new = activities.add_dataset(workspace, tmp_path / "set", open_dataset(tmp_path / "set"), id="00")
+    assert [activities.activity_set(workspace, each).name for each in "0z"] == [names["0"], names["z"]]
+    with pytest.raises(TouchlineError, match="is taken"):
+        activity_store.rename_set(workspace, new, names["z"])
+
+
+@pytest.mark.parametrize("name", ["set", "model", "window"])
+def test_a_link_to_what_has_gone_says_so(stored, open_page, name):
+    assert any(f"link\\'s {name}" in text.value for text in open_page("activities", **{name: "gone"}).markdown)
+
+
+def test_events_outside_the_tracks_are_told_on_the_page(workspace, tracked, open_page):
+    events = pl.DataFrame({"frame": [100, 200, 9000], "label": "PASS"})
+    activities.add_events(workspace, tracked[2], events, Definitions.EVERYDAY)
+    assert "Left out 1 of 3 events" in open_page("activities").warning[0].value
+
+
+def test_undo_brings_back_the_correction_before(workspace, tracked):
+    _, clip, run = tracked
+    workspace.documents.write(clip.id, "action-corrections", b'{"actions": {"100": "SHOT", "300": "OUT"}}')
+    actions.correct(workspace, clip, 102, Action.GOAL)
+    actions.correct(workspace, clip, 102, None)
+    seen = []
+    for _ in range(4):
+        seen.append(dict(actions.clip_actions(workspace, clip, run).select("frame", "label").rows()))
+        actions.undo_correction(workspace, clip)
+    assert seen == [{300: "OUT"}, {102: "GOAL", 300: "OUT"}, {100: "SHOT", 300: "OUT"}, {100: "SHOT"}]
 
 
 def test_a_dataset_whose_links_leave_the_allowed_folders_is_refused(workspace, tmp_path, monkeypatch):
@@ -91,6 +151,9 @@ def test_a_dataset_whose_links_leave_the_allowed_folders_is_refused(workspace, t
     monkeypatch.setenv("TOUCHLINE_ALLOW", str(tmp_path / "open"))
     assert activities.add_allowed_dataset(workspace, root, "test").definitions is Definitions.BENCHMARK
     clip = root / "test" / "clip_000000.parquet"
+    for read in (clip, root / "annotations_test.json"):
+        with pytest.raises(TouchlineError, match="one of the inputs"):
+            check_output(read)
     clip.symlink_to(clip.rename(tmp_path / "private.parquet"))
     with pytest.raises(TouchlineError, match="outside the folders"):
         activities.add_allowed_dataset(workspace, root, "test")
@@ -121,7 +184,7 @@ def test_actions_are_found_and_corrections_outlive_another_search(workspace, tra
     shown.button[0].click().run()
     worker.drain(workspace)
     first, second, *rest = actions.clip_actions(workspace, clip, run)["frame"]
-    shown.session_state[f"action-frame-{clip.id}"] = first
+    shown.query_params["action-frame"] = str(first)
     shown.run().selectbox[0].select("GOAL").run()
     actions.correct(workspace, clip, second + 2, None)
     actions.submit_search(workspace, clip, run)
@@ -142,4 +205,5 @@ def test_the_demo_fills_the_page_and_leaves_with_its_clips(workspace, monkeypatc
     assert activities.set_windows(workspace, stored).frames([0]).std() > 10
     assert not open_page("activities").exception
     workspace.delete_clip(clip.id)
+    workspace.trash.empty()
     assert activities.activity_sets(workspace) == [] and not workspace.files(clip.id).exists()

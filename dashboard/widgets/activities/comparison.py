@@ -11,6 +11,7 @@ from touchline.dashboard.charts.activities import recall_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.activities.confusion import COLUMNS
 from touchline.dashboard.widgets.activities.window import choose, window_panel
+from touchline.dashboard.widgets.address import url_value
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.page import plain
 
@@ -24,8 +25,14 @@ def comparison_view(stored: ActivitySet, entry: Entry) -> None:
     left, right = st.columns(COLUMNS, gap="medium")
     if others:
         with left:
-            rival = st.selectbox(f"Compare {plain(entry.name)} with", others, format_func=lambda other: other.name)
-            title, rows = _compare(stored, (entry, rival))
+            rivals = {other.id: other for other in others}
+            rival = st.selectbox(
+                f"Compare {plain(entry.name)} with",
+                rivals,
+                format_func=lambda other: rivals[other].name,
+                **url_value("rival", rivals, dependents=["window"]),
+            )
+            title, rows = _compare(stored, (entry, rivals[rival]))
         with right:
             window_panel(stored, title, rows)
     with left:

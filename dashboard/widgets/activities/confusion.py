@@ -10,10 +10,12 @@ from touchline.core.metrics.classification import ClassScores
 from touchline.core.workspace.activities import ActivitySet
 from touchline.dashboard.charts.activities import confusion_figure
 from touchline.dashboard.widgets.activities.window import choose, window_panel
+from touchline.dashboard.widgets.address import url_value
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.files import csv_download
 
 COLUMNS = (5, 6)
+_SCALES = ("By row", "Counts")
 _SCORES = {
     "recall": (
         "Recall",
@@ -43,7 +45,7 @@ def confusion_view(stored: ActivitySet, verdict: Verdict) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Click a cell to play its windows. Hover for what the classes mean.")
             scale = st.segmented_control(
-                "Show", ["By row", "Counts"], default="By row", required=True, label_visibility="collapsed"
+                "Show", _SCALES, required=True, label_visibility="collapsed", **url_value("show", _SCALES)
             )
         figure = confusion_figure(verdict.scores, stored.definitions, scale == "By row", cell)
         show_chart(figure, "confusion", lambda at: choose(true=ACTIONS[at[0]], predicted=ACTIONS[at[1]]))

@@ -13,6 +13,7 @@ from touchline.dashboard.charts.activities import course_figure, measure_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.activities.confusion import COLUMNS, chosen_pair
 from touchline.dashboard.widgets.activities.window import choose, window_panel
+from touchline.dashboard.widgets.address import url_value
 from touchline.dashboard.widgets.chart import show_chart
 
 _SAMPLED = 80
@@ -48,7 +49,7 @@ def _pick_pair(stored: ActivitySet, verdict: Verdict) -> tuple[str, str]:
     st.session_state["pair-true"], st.session_state["pair-other"] = true, other
 
     def changed() -> None:
-        choose(true=st.session_state["pair-true"], predicted=st.session_state["pair-other"], list=None)
+        choose(true=st.session_state["pair-true"], predicted=st.session_state["pair-other"])
 
     with st.container(horizontal=True):
         st.selectbox("True class", ACTIONS, key="pair-true", on_change=changed, help=stored.definitions.meaning(true))
@@ -71,6 +72,7 @@ def _differences(stored: ActivitySet, groups: dict[str, pl.DataFrame], true: str
         format_func=lambda name: f"{ranking[name]:.0f}% · {name}",
         help="How often this measure alone puts one window of each class in the usual order: 50% is chance and 100% a "
         f"clean split (the area under the ROC curve). From up to {_SAMPLED} windows of each group.",
+        **url_value("measure", ranking),
     )
     show_chart(measure_figure(measured, measure), "pair-measure", lambda at: choose(list=at[0], window=at[1]))
     courses = {

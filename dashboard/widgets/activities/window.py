@@ -17,6 +17,7 @@ from touchline.core.workspace.playback import Substitute
 from touchline.dashboard.charts.activities import course_figure, probability_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import STEPS, Cue, Curve, Layer, Marker, player_state, show_player
+from touchline.dashboard.widgets.address import link_is_stale
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import moment_link, plain
@@ -35,7 +36,8 @@ _WIDE = np.linspace(0, _SIZE[1] - 1, _SIZE[0]).round().astype(int)
 
 def choose(**selection: str | None) -> None:
     """Keep what is selected in the address, so that it can be linked to. A new list starts at its first window."""
-    for name, value in ({"window": None} | selection).items():
+    cleared = ["window", "list", "measure"] if "predicted" in selection else ["window"]
+    for name, value in (dict.fromkeys(cleared) | selection).items():
         if value is None:
             st.query_params.pop(name, None)
         else:
@@ -45,6 +47,9 @@ def choose(**selection: str | None) -> None:
 def window_panel(stored: ActivitySet, title: str, rows: pl.DataFrame) -> None:
     """`rows` have the columns of a verdict's table. They are listed most confident first."""
     rows = rows.sort("confidence", descending=True, nulls_last=True, maintain_order=True)
+    asked = st.query_params.get("window")
+    if asked is not None and asked not in rows["id"]:
+        link_is_stale("window")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{title}** &nbsp; :gray[{counted(len(rows), 'window')}]", width="stretch")
         csv_download(rows.select("id", "label", "predicted", "confidence"), f"{stored.title}-windows")
@@ -52,7 +57,7 @@ def window_panel(stored: ActivitySet, title: str, rows: pl.DataFrame) -> None:
         st.info("There are no such windows. Click another cell or bar.", icon=":material/touch_app:")
         return
     step = player_state(_PLAYER).step
-    place = ((rows["id"].index_of(st.query_params.get("window", "")) or 0) + step) % len(rows)
+    place = ((rows["id"].index_of(asked or "") or 0) + step) % len(rows)
     item = rows.row(place, named=True)
     if step:
         choose(window=item["id"])
