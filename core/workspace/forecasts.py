@@ -33,6 +33,7 @@ from touchline.core.workspace.jobs import Job
 from touchline.core.workspace.match import ROLE_NAMES
 from touchline.core.workspace.roster import NAMES, roster
 from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.trash import Deletion, Trashed
 from touchline.core.workspace.views import load_tracks, predictions, revision
 
 OWN = "own"
@@ -54,17 +55,27 @@ def own_model_path(workspace: Workspace, sport: Sport) -> Path:
     return workspace.files("forecasters") / f"{sport}.safetensors"
 
 
-def adopt_model(workspace: Workspace, path: Path) -> Card:
+def own_model_deletion(workspace: Workspace, sport: Sport) -> Deletion:
+    return Deletion(title=f"your {sport} forecaster", files=(own_model_path(workspace, sport),))
+
+
+def keep_model(workspace: Workspace, sport: Sport, write: Callable[[Path], object]) -> Trashed | None:
+    """Make what `write` writes the workspace's own model. The earlier one goes to the trash, once this one is whole."""
+    with atomic_path(own_model_path(workspace, sport)) as partial:
+        write(partial)
+        earlier = own_model_deletion(workspace, sport).model_copy(update={"title": f"your earlier {sport} forecaster"})
+        return workspace.trash.put(earlier)
+
+
+def adopt_model(workspace: Workspace, path: Path) -> tuple[Card, Trashed | None]:
     """Make a file from `touchline train forecaster` the workspace's own model for its sport."""
     card = read_card(path)
     load_forecaster(str(path), card.sport)
-    with atomic_path(own_model_path(workspace, card.sport)) as partial:
-        shutil.copyfile(path, partial)
-    return card
+    return card, keep_model(workspace, card.sport, lambda copy: shutil.copyfile(path, copy))
 
 
 def model_names(workspace: Workspace, sport: Sport) -> list[str]:
-    return [*MODELS, *[OWN] * own_model_path(workspace, sport).exists()]
+    return [*MODELS, OWN] if own_model_path(workspace, sport).exists() else [*MODELS]
 
 
 def model_card(workspace: Workspace, model: str, sport: Sport) -> Card | None:
@@ -89,13 +100,13 @@ def forecast_at(
 
 
 def forecastable(workspace: Workspace, clips: Sequence[Clip], tracked: bool = False) -> list[tuple[Clip, Run]]:
-    """Each clip that is in metres and long enough, with its ground truth, or with its newest tracks if it has none.
+    """Each clip that is in metres, timed and long enough, with its ground truth, or else with its newest tracks.
 
     `tracked` takes the tracks even where there is ground truth.
     """
     chosen, calibrated = [], workspace.documents.revisions(CALIBRATION)
     for clip in clips:
-        if clip.seconds >= WINDOW_SECONDS and (not clip.width or clip.id in calibrated):
+        if not clip.fps_assumed and clip.seconds >= WINDOW_SECONDS and (not clip.width or clip.id in calibrated):
             truth = None if tracked else workspace.truth(clip.id)
             if run := truth or next(iter(predictions(workspace, clip)), None):
                 chosen.append((clip, run))

@@ -3,30 +3,28 @@
 import polars as pl
 import streamlit as st
 
-from touchline.core.domain.clip import Clip, Moment, Run, clock
-from touchline.core.forecasting.aside import forecast_aside
-from touchline.core.forecasting.windows import OBSERVED
+from touchline.core.domain.clip import Clip, Run
 from touchline.core.metrics.forecast import SCORES, rmse_by_step
-from touchline.core.metrics.forecast_breakdown import CONDITIONS, breakdown, extreme_windows, group_of
+from touchline.core.metrics.forecast_breakdown import CONDITIONS, breakdown
 from touchline.core.workspace import forecasts
 from touchline.dashboard.charts.forecast import (
     MODEL_NAMES,
     breakdown_figure,
-    forecast_shapes,
     horizon_figure,
-    horizon_frames,
 )
 from touchline.dashboard.context import workspace
-from touchline.dashboard.player import Cue, Layer, player_state, show_player
+from touchline.dashboard.widgets.address import url_value
 from touchline.dashboard.widgets.chart import show_chart
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.forecast_models import about_models
+from touchline.dashboard.widgets.forecast_moments import WINDOW, forecast_moments, list_windows
 from touchline.dashboard.widgets.jobs import show_jobs
-from touchline.dashboard.widgets.page import empty_state, header, moment_link, plain
+from touchline.dashboard.widgets.page import empty_state, header
 from touchline.dashboard.widgets.pickers import filter_clips
 from touchline.dashboard.wording import counted
 
-PLAYER = "forecasts"
+KINDS, POSITIONS = ("Real", "Simulated"), ("Labelled", "Tracked")
 MEANINGS = {
     "RMSE@1": "Root mean square error of each coordinate one frame ahead, in metres.",
     "RMSE@144": "Root mean square error of each coordinate 4.8 s (144 frames) ahead, in metres.",
@@ -43,14 +41,14 @@ def choose() -> list[tuple[Clip, Run]]:
         return []
     simulated = kinds[0]
     if len(kinds) > 1:
-        simulated = st.segmented_control("Clips", ["Real", "Simulated"], default="Real", required=True) == "Simulated"
-    wanted = filter_clips([clip for clip, _ in chosen if clip.simulated == simulated], f"forecasts-{simulated}")
+        narrower = ["sport", "view", "dataset", "split", "positions", "group", *WINDOW]
+        bound = url_value("clips", KINDS, dependents=narrower)
+        simulated = st.segmented_control("Clips", KINDS, required=True, **bound) == "Simulated"
+    wanted = filter_clips([clip for clip, _ in chosen if clip.simulated == simulated])
     if tracked := forecasts.forecastable(workspace(), [clip for clip in wanted if clip.width], tracked=True):
         how = "A tracker's forecasts are scored against its own later positions."
-        if (
-            st.segmented_control("Positions", ["Labelled", "Tracked"], default="Labelled", required=True, help=how)
-            == "Tracked"
-        ):
+        bound = url_value("positions", POSITIONS, dependents=["group", *WINDOW])
+        if st.segmented_control("Positions", POSITIONS, required=True, help=how, **bound) == "Tracked":
             return tracked
     ids = {clip.id for clip in wanted}
     return [(clip, run) for clip, run in chosen if clip.id in ids]
@@ -82,73 +80,13 @@ def summary(errors: pl.DataFrame) -> None:
     st.dataframe(table, column_config=config, hide_index=True)
 
 
-def moments(errors: pl.DataFrame, clips: dict[str, Clip], models: list[str]) -> None:
-    listing, stage = st.columns([1, 2], gap="large")
-    with listing:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            worst = (
-                st.segmented_control(
-                    "Windows", ["Worst", "Best"], default="Worst", required=True, label_visibility="collapsed"
-                )
-                == "Worst"
-            )
-            if st.session_state.get("forecast-model") not in models:
-                st.session_state["forecast-model"] = "team"
-            model = st.selectbox(
-                "Model", models, format_func=MODEL_NAMES.__getitem__, key="forecast-model", label_visibility="collapsed"
-            )
-        rows = errors.filter(model=model)
-        group = st.session_state.get("forecast-group")
-        if group and len(within := rows.filter(group_of(group[0]) == group[1])):
-            rows = within
-            label = plain(f"{group[0]}: {group[1]}")
-            st.button(label, icon=":material/close:", on_click=st.session_state.pop, args=["forecast-group"])
-        if rows.is_empty():
-            st.caption("This model has not forecast these clips.")
-            return
-        windows = extreme_windows(rows, worst, {clip.id: horizon_frames(clip, OBSERVED) for clip in clips.values()})
-        shown = pl.DataFrame(
-            [
-                (clips[clip].title, clock(frame / clips[clip].fps), miss)
-                for clip, frame, miss in windows.select("clip", "frame", "miss").rows()
-            ],
-            ["Clip", "From", "Miss"],
-            orient="row",
-        )
-        miss = st.column_config.NumberColumn("Miss (m)", format="%.1f", help="The players' mean distance after 4.8 s.")
-        key = f"windows-{hash(tuple(windows['frame']))}"
-        picked = st.dataframe(
-            shown,
-            column_config={"Miss": miss},
-            hide_index=True,
-            key=key,
-            on_select="rerun",
-            selection_mode="single-cell",
-            height="content",
-        )
-    cells = picked.selection.cells
-    window = windows.row(cells[0][0] if cells else 0, named=True)
-    clip, run, frame = clips[window["clip"]], workspace().run(window["run"]), window["frame"]
-    with stage:
-        cue = Cue(frame, window["track"], play=bool(cells), loop=(frame, frame + horizon_frames(clip) + 1))
-        asked = st.session_state.get("forecast-cue") != (run.id, cue)
-        st.session_state["forecast-cue"] = run.id, cue
-        selected = window["track"] if asked else player_state(PLAYER).track
-        shapes = forecast_shapes(clip, *forecasts.forecast_at(workspace(), run, frame, model, forecast_aside), selected)
-        show_player(workspace(), clip, [Layer(run)], key=PLAYER, cue=cue, pitch=True, shapes=shapes, height=400)
-        moment_link(
-            "Open this moment in the match",
-            Moment(clip=clip.id, run=run.id, frame=frame, track=window["track"]),
-            "match",
-        )
-
-
 with st.container(horizontal=True, vertical_alignment="bottom"):
     header("Forecasts", "Watch 3.2 s, predict the next 4.8 s.")
     chosen = choose()
 if not chosen:
     empty_state(
-        "Nothing to forecast here", "This needs 8 s of positions in metres: tracking data, or a calibrated clip."
+        "Nothing to forecast here",
+        "This needs 8 s of positions in metres, at a known frame rate: tracking data, or a calibrated clip.",
     )
     st.stop()
 
@@ -179,25 +117,22 @@ if scored:
     with left:
         st.subheader("Error against horizon", anchor=False)
         curves = {model: rmse_by_step(sums) for model, sums in scored.by_step.items()}
-        show_chart(horizon_figure(curves), "horizon", lambda data: st.session_state.update({"forecast-model": data[0]}))
+        show_chart(horizon_figure(curves), "horizon", lambda data: list_windows(data[0]))
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader("By condition", anchor=False)
-            condition = st.selectbox(
-                "Condition", CONDITIONS, CONDITIONS.index("Speed"), label_visibility="collapsed", width=190
-            )
-            score = st.selectbox("Score", MEANINGS, 1, label_visibility="collapsed", width=130)
+            bound = url_value("by", CONDITIONS, "Speed", ["group"])
+            condition = st.selectbox("Condition", CONDITIONS, label_visibility="collapsed", width=190, **bound)
+            bound = url_value("score", MEANINGS, "RMSE@144")
+            score = st.selectbox("Score", MEANINGS, label_visibility="collapsed", width=130, **bound)
             table = breakdown(errors, condition)
             csv_download(table, f"forecasts-by-{condition}")
-        show_chart(
-            breakdown_figure(table, score),
-            f"breakdown-{condition}",
-            lambda data: st.session_state.update({"forecast-model": data[0], "forecast-group": (condition, data[1])}),
-        )
+        show_chart(breakdown_figure(table, score), f"breakdown-{condition}", lambda data: list_windows(*data[:2]))
     st.subheader("The moments behind the numbers", anchor=False, help="Click a bar above to keep to its players.")
 behind = st.container()
-about_models(chosen)
+with contained():
+    about_models(chosen)
 # Last, since its first forecast has to load a network.
 if scored:
-    with behind:
-        moments(errors, clips, models)
+    with behind, contained():
+        forecast_moments(errors, clips, models, condition)

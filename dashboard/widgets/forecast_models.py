@@ -7,12 +7,14 @@ import streamlit as st
 
 from touchline.core.domain.clip import Clip, Run
 from touchline.core.domain.sport import Sport
-from touchline.core.formats.atomic import remove
 from touchline.core.metrics.forecast import PAPER
 from touchline.core.workspace import forecasts
 from touchline.dashboard.charts.forecast import MODEL_NAMES
 from touchline.dashboard.context import workspace
+from touchline.dashboard.widgets.deleting import delete_button, offer_undo
+from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.files import file_field, opened
+from touchline.dashboard.widgets.notices import Notice, notify
 from touchline.dashboard.widgets.page import plain
 from touchline.dashboard.wording import counted
 
@@ -43,26 +45,28 @@ def about_models(chosen: Sequence[tuple[Clip, Run]]) -> None:
 
 
 def _own_model(chosen: Sequence[tuple[Clip, Run]], sports: list[Sport]) -> None:
-    with st.expander("Advanced: your own model"):
+    with st.expander("Advanced: your own model", key="own-model", on_change="rerun"):
         st.caption(
-            "Fine-tune the team model on the clips above. A sixth of them is held out, to calibrate its regions."
+            "Fine-tune the team model on the clips above. A sixth of them is held out, to calibrate its regions. "
+            "You have one model for each sport: a new one moves the last to the trash."
         )
-        steps = st.number_input("Steps", 10, 100_000, None, 100, placeholder="By the amount of play", width=240)
+        steps = st.number_input(
+            "Steps", 10, 100_000, None, 100, placeholder="By the amount of play", key="forecaster-steps", width=240
+        )
         for sport in sports:
-            runs, path = (
-                [run for clip, run in chosen if clip.sport is sport],
-                forecasts.own_model_path(workspace(), sport),
-            )
-            with st.container(horizontal=True):
-                label = f"Train on {counted(len(runs), sport + ' clip')}"
-                if st.button(label):
+            runs = [run for clip, run in chosen if clip.sport is sport]
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if st.button(f"Train on {counted(len(runs), sport + ' clip')}"):
                     forecasts.submit_training(workspace(), runs, steps)
                     st.rerun()
-                if path.exists():
+                if (path := forecasts.own_model_path(workspace(), sport)).exists():
                     st.download_button("Download", path.read_bytes, path.name, key=f"get-{sport}", type="tertiary")
-                    st.button("Delete", key=f"delete-{sport}", type="tertiary", on_click=remove, args=[path])
+                    version = f"forecaster-{sport}-{path.stat().st_mtime_ns}"
+                    delete_button(forecasts.own_model_deletion(workspace(), sport), version)
         file = file_field("Or use a file from `touchline train forecaster`", "forecaster")
         if file and st.button("Use this model"):
-            with opened(file) as path:
-                forecasts.adopt_model(workspace(), path)
-            st.rerun()
+            with contained(), opened(file) as path:
+                card, replaced = forecasts.adopt_model(workspace(), path)
+                notify(Notice(f"{path.name} is now your {card.sport} forecaster."))
+                offer_undo(replaced)
+                st.rerun()

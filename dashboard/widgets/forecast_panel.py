@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from touchline.core.domain.clip import Clip, Run, clock
+from touchline.core.domain.clip import Clip, Moment, Run, clock
 from touchline.core.forecasting.aside import forecast_aside
 from touchline.core.forecasting.forecaster import Forecast
 from touchline.core.forecasting.windows import BALL, PREDICTED, RATE, Windows
@@ -11,10 +11,13 @@ from touchline.core.workspace.forecasts import forecast_at, model_card, model_na
 from touchline.core.workspace.store import Workspace
 from touchline.dashboard.charts.forecast import MODEL_NAMES, forecast_shapes, horizon_frames
 from touchline.dashboard.player import Cue, Shape, cue_player
+from touchline.dashboard.widgets.address import url_value
 from touchline.dashboard.widgets.page import plain
 
 _HORIZONS = (48, 96, PREDICTED)
 _SHORT_PAST = 30
+_KEPT = "kept"
+"""In the address: the run and the frame of a forecast that stays while the player moves."""
 
 
 def forecast_panel(
@@ -23,16 +26,16 @@ def forecast_panel(
     """Draws its controls, and gives the shapes for the player whose key is `player`."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         play = st.container(width="content")
+        ahead = url_value("ahead", _HORIZONS, PREDICTED)
         steps = st.segmented_control(
-            "Look ahead", _HORIZONS, default=PREDICTED, required=True, format_func=lambda n: f"{n / RATE:g} s"
+            "Look ahead", _HORIZONS, required=True, format_func=lambda n: f"{n / RATE:g} s", **ahead
         )
         names = model_names(workspace, clip.sport)
-        model = st.segmented_control("Model", names, default="team", required=True, format_func=MODEL_NAMES.__getitem__)
-        keep = st.toggle("Keep this forecast", help="Pause and step through it without making a new one.")
-    steps, model, origin = steps or PREDICTED, model or "team", f"forecast-from-{run.id}"
-    if not keep or origin not in st.session_state:
-        st.session_state[origin] = frame
-    frame = st.session_state[origin]
+        model = st.segmented_control(
+            "Model", names, required=True, format_func=MODEL_NAMES.__getitem__, **url_value("model", names, "team")
+        )
+        frame = _kept_frame(clip, run, frame)
+    steps, model = steps or PREDICTED, model or "team"
     cue = Cue(frame, track, play=True, loop=(frame, min(clip.frame_count, frame + horizon_frames(clip, steps) + 1)))
     play.button("Play it out", type="primary", icon=":material/play_arrow:", on_click=cue_player, args=[player, cue])
 
@@ -50,6 +53,27 @@ def forecast_panel(
     )
     st.caption(f"Made only from the 3.2 s before this moment. Select a player to see their region grow. {source}")
     return forecast_shapes(clip, windows, forecast, track, steps)
+
+
+def forecast_query(moment: Moment, model: str) -> dict[str, str]:
+    """The address on the match page of one model's forecast from a moment."""
+    return moment.query() | {"tab": "Forecast", "model": model}
+
+
+def _kept_frame(clip: Clip, run: Run, paused: int) -> int:
+    """Draws the switch, and gives the frame to forecast from."""
+    owner, _, frame = st.query_params.get(_KEPT, "").rpartition("-")
+    kept = st.session_state["keep-forecast"] = owner == run.id and frame.isdecimal() and len(frame) < 10
+
+    def switch() -> None:
+        if kept:
+            del st.query_params[_KEPT]
+        else:
+            st.query_params[_KEPT] = f"{run.id}-{paused}"
+
+    how = "Pause and step through it without making a new one."
+    st.toggle("Keep this forecast", key="keep-forecast", on_change=switch, help=how)
+    return min(int(frame), clip.frame_count - 1) if kept else paused
 
 
 def _outcome(windows: Windows, forecast: Forecast, track: int | None, steps: int, title: str) -> None:

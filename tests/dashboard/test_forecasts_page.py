@@ -1,9 +1,13 @@
+from urllib.parse import parse_qsl
+
 import numpy as np
 import polars as pl
 import pytest
 from builders import add_positions
 
+from touchline.core.domain.clip import clock
 from touchline.core.domain.sport import Sport
+from touchline.core.forecasting.forecaster import model_path
 from touchline.core.metrics.forecast_breakdown import CONDITIONS, breakdown, extreme_windows
 from touchline.core.simulation.match import simulate_match
 from touchline.core.workspace import forecasts
@@ -64,3 +68,36 @@ def test_a_model_trained_in_the_workspace_joins_the_others(workspace):
     drain(workspace)
     assert {"Game 0", "Game 1"} <= set(forecasts.model_card(workspace, "own", Sport.BASKETBALL).clips)
     assert forecasts.errors_path(workspace, workspace.clip(runs[0].clip), runs[0]) != before
+
+
+def test_a_replaced_or_deleted_forecaster_can_be_put_back(workspace, open_page):
+    add_play(workspace)
+    for model in ("lstm", "team"):
+        _, replaced = forecasts.adopt_model(workspace, model_path(model, Sport.BASKETBALL))
+    page = open_page("forecasts")
+    next(button for button in page.button if button.label == "Move to the trash").click().run()
+    assert "own" not in forecasts.model_names(workspace, Sport.BASKETBALL)
+    workspace.trash.restore(replaced.id)
+    assert forecasts.model_card(workspace, "own", Sport.BASKETBALL).architecture == "lstm"
+
+
+def test_a_wrong_forecaster_file_leaves_the_page_whole(workspace, open_page, tmp_path):
+    forecasts.score_run(workspace, add_play(workspace)[1])
+    (wrong := tmp_path / "notes.safetensors").write_text("not a model")
+    page = open_page("forecasts")
+    tables = len(page.dataframe)
+    page = page.text_input("forecaster-path").set_value(str(wrong)).run()
+    page = next(button for button in page.button if button.label == "Use this model").click().run()
+    assert "not a forecaster" in page.error[0].value and len(page.dataframe) == tables == 3
+
+
+def test_a_linked_window_leads_to_the_same_forecast_in_the_match(workspace, open_page):
+    clip, run = add_play(workspace)
+    forecasts.score_run(workspace, run)
+    errors = forecasts.load_scored((forecasts.errors_path(workspace, clip, run),)).table.filter(model="lstm")
+    frame = errors["frame"].max()
+    page = open_page("forecasts", model="lstm", run=run.id, frame=str(frame))
+    query = dict(parse_qsl(page.get("page_link")[0].proto.query_string))
+    shown = {metric.label: metric.value for metric in open_page("match", **query).metric}
+    assert shown["Average miss"] == f"{errors.filter(frame=frame)['final'].mean():.1f} m"
+    assert f"From {clock(frame / clip.fps)}" in shown

@@ -5,7 +5,7 @@ from typing import Any
 from touchline.core.detection.devices import choose_device
 from touchline.core.forecasting.training import train_forecaster
 from touchline.core.forecasting.windows import Play
-from touchline.core.workspace.forecasts import own_model_path
+from touchline.core.workspace.forecasts import keep_model
 from touchline.core.workspace.views import load_tracks
 from touchline.core.workspace.worker import JobContext
 
@@ -23,5 +23,5 @@ def run(job: JobContext) -> dict[str, Any]:
     model = train_forecaster(
         plays, "team", about, fine_tune=True, steps=job.params["steps"], device=choose_device(), progress=job.progress
     )
-    model.save(own_model_path(job.workspace, clips[0].sport))
+    keep_model(job.workspace, clips[0].sport, model.save)
     return model.card.held_out
