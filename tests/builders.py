@@ -39,8 +39,9 @@ def numbered_video(
     options = {"libx264": {"bf": "3", "g": "12"}, "libx265": {"x265-params": "log-level=none:keyint=12"}}.get(codec, {})
     with av.open(str(path), "w", options={"movflags": "+faststart"} if faststart else {}) as container:
         stream = container.add_stream(codec, rate=Fraction(fps), options=options)
-        stream.width, stream.height = size[::-1] if rotation % 180 else size
-        stream.pix_fmt = pixels
+        encoder = stream.codec_context
+        encoder.width, encoder.height = size[::-1] if rotation % 180 else size
+        encoder.pix_fmt = pixels
         if rotation:
             stream.set_display_rotation(rotation)
         ticks = np.cumsum(np.random.default_rng(0).integers(1, 4, frames)) if variable else np.arange(frames)

@@ -18,7 +18,7 @@ _DECODER_LIMIT = {"max_pixels": str(MAX_FRAME_PIXELS)}
 def video_stream(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file", **_DECODER_LIMIT}
     try:
-        with av.open(str(path.absolute()), options=options, metadata_errors="replace") as container:
+        with av.open(str(path.absolute()), options=options) as container:
             if not container.streams.video:
                 raise InputError(path, "the file has no video stream.")
             stream = container.streams.video[0]

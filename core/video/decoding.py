@@ -76,7 +76,7 @@ def _numbered_from(path: Path, timeline: Timeline, start: int, threads: int) -> 
 def _numbered(
     stream: av.VideoStream, packets: Iterable[av.Packet], timeline: Timeline, threads: int
 ) -> Iterator[Numbered]:
-    stream.thread_type, stream.thread_count = "AUTO", threads
+    stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
     number, tick = -1, float(stream.time_base or 1)
     for frame in decode(stream, packets):
         if timeline.seekable and frame.pts is not None:

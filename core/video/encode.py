@@ -26,13 +26,13 @@ def write_video(
     converter = VideoReformatter()
     with av.open(str(path.absolute()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         stream = container.add_stream("libx264", rate=rate, options=options)
-        stream.pix_fmt = "yuv420p"
         codec = stream.codec_context
+        codec.pix_fmt = "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         for index, image in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = (side // 2 * 2 for side in image.shape[:2])
-            even = av.VideoFrame.from_ndarray(np.ascontiguousarray(image[: stream.height, : stream.width]), "rgb24")
+                codec.height, codec.width = (side // 2 * 2 for side in image.shape[:2])
+            even = av.VideoFrame.from_ndarray(np.ascontiguousarray(image[: codec.height, : codec.width]), "rgb24")
             frame = converter.reformat(
                 even, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )

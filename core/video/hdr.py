@@ -23,7 +23,8 @@ _KNEE = 0.7
 def tone_mapped(image: np.ndarray, transfer: Transfer) -> np.ndarray:
     """16-bit RGB in, 8-bit RGB out."""
     to_light, to_signal = _tables(transfer)
-    return to_signal[cv2.transform(to_light[image], _BT2020_TO_BT709)]
+    light: np.ndarray = cv2.transform(to_light[image], _BT2020_TO_BT709)
+    return to_signal[light]
 
 
 @cache

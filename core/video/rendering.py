@@ -7,6 +7,7 @@ from itertools import groupby
 import av
 import cv2
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import ColorTrc, VideoReformatter
 from pydantic import BaseModel
 
@@ -79,7 +80,7 @@ class Rendering(BaseModel, frozen=True):
 def deinterlaced(frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
     """One for each, at the time of its first field. Each is made with the help of the frames before and after it."""
     for _, alike in groupby(frames, lambda frame: (frame.width, frame.height, frame.format.name)):
-        graph = av.filter.Graph()
+        graph = Graph()
         for index, frame in enumerate(alike):
             if index == 0:
                 source = graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=frame.time_base)

@@ -172,7 +172,7 @@ def _probe_file(path: Path) -> Video:
     if size == 0:
         raise InputError(path, "the file is empty.")
     with video_stream(path) as (container, stream):
-        check_size(path, stream.width, stream.height)
+        check_size(path, stream.codec_context.width, stream.codec_context.height)
         if len(stream.index_entries) and (last := stream.index_entries[-1]).pos + last.size > size:
             raise InputError(path, "the video is cut short: its index points past the end of the file. Copy it again.")
         opening = list(islice(decode(stream, container.demux(stream)), _OPENING_FRAMES))

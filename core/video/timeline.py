@@ -62,7 +62,8 @@ def read_timeline(path: Path, opening: Sequence[av.VideoFrame]) -> Timeline:
     with video_stream(path) as (container, stream):
         packets = _scan(container, stream)
         tick = float(stream.time_base or 1)
-        stated = Fraction(stream.guessed_rate or stream.average_rate or _UNSTATED_FPS)
+        rate = stream.guessed_rate or stream.average_rate or _UNSTATED_FPS
+        stated = Fraction(rate.numerator, rate.denominator)
         broadcast = container.format.name in _BROADCAST
         # AVI keeps no display times.
         reordered_avi = container.format.name == "avi" and stream.codec_context.has_b_frames

@@ -24,7 +24,7 @@ from touchline.core.video.source import FOLDER_FPS, fingerprint
 from touchline.core.workspace.attachments import ball_ids, checked_truth, name_ball, store_truth
 from touchline.core.workspace.clip_details import change_rate, change_sport, rate_is_fixed
 from touchline.core.workspace.fit_checks import off_pitch_note
-from touchline.core.workspace.footage import add_video
+from touchline.core.workspace.footage import add_video, outdated_reading_note
 from touchline.core.workspace.inputs import record_inputs
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.trash import Deletion
@@ -109,6 +109,8 @@ class Addition:
         record_inputs(workspace, clip.id, sequence.files())
         if clip.source and sequence.footage and not clip.source.exists():
             clip = workspace.update_clip(clip.id, source=sequence.footage.resolve())
+        if sequence.footage and clip.source == sequence.footage.resolve():
+            self.notes.append(outdated_reading_note(workspace, clip))
         changed = bool(sequence.track_files()) and self._tracks_may_differ(clip)
         asks_another_rate = self.hints.fps not in (None, clip.fps) and not sequence.footage
         file = self._read(clip.pitch, clip.dataset) if changed or asks_another_rate else None

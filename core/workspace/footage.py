@@ -15,7 +15,7 @@ import numpy as np
 from touchline.core.domain.clip import Clip
 from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.formats.atomic import atomic_path, remove
-from touchline.core.video.rendering import Rendering
+from touchline.core.video.rendering import UNTAGGED, Rendering
 from touchline.core.video.source import Video, fingerprint, open_video
 from touchline.core.video.timeline import Timeline
 from touchline.core.workspace.store import Workspace
@@ -65,6 +65,20 @@ def video_notes(workspace: Workspace, clip: Clip) -> tuple[str, ...]:
     return tuple(map(str, _stored_index(workspace, clip.id).get("notes", ())))
 
 
+def outdated_reading_note(workspace: Workspace, clip: Clip) -> str | None:
+    """For a clip from before tags and gaps were heeded, where heeding them would give other frames or times."""
+    if not clip.source or clip.source.is_dir() or "rendering" in _stored_index(workspace, clip.id):
+        return None
+    stored, fresh = clip_video(workspace, clip), open_video(clip.source)
+    same_frames = (stored.fps, stored.frame_count) == (fresh.fps, fresh.frame_count) and not fresh.notes
+    if same_frames and stored.rendering == fresh.rendering.model_copy(update={"assumed_matrix": UNTAGGED}):
+        return None
+    return (
+        "An earlier version misread this video, and the clip keeps that reading so that its runs line up. "
+        "To read it correctly, delete the clip and add it again."
+    )
+
+
 def set_frame_rate(workspace: Workspace, clip: Clip, fps: float) -> Clip:
     """Correct the rate of a folder of frames, or of a clip without video. Frames keep their numbers."""
     if clip.source and not clip_video(workspace, clip).path.is_dir():
@@ -76,8 +90,8 @@ def set_frame_rate(workspace: Workspace, clip: Clip, fps: float) -> Clip:
         if clip.source:
             workspace.documents.write(clip.id, _INDEX, _frame_index(timeline, Rendering()))
         clip = workspace.update_clip(clip.id, fps=float(timeline.fps))
-    for owner in (clip, *workspace.runs(clip.id)):
-        remove(workspace.cache(owner.id))
+    for owner in (clip.id, *(run.id for run in workspace.runs(clip.id))):
+        remove(workspace.cache(owner))
     return clip
 
 
@@ -115,8 +129,8 @@ def thumbnail(workspace: Workspace, clip: Clip) -> Path:
 
 def _frame_index(timeline: Timeline, rendering: Rendering) -> bytes:
     buffer = io.BytesIO()
-    arrays = vars(timeline) | {"fps": timeline.fps.as_integer_ratio(), "rendering": rendering.model_dump_json()}
-    np.savez_compressed(buffer, **arrays)
+    arrays: dict[str, Any] = {"fps": timeline.fps.as_integer_ratio(), "rendering": rendering.model_dump_json()}
+    np.savez_compressed(buffer, **vars(timeline) | arrays)
     return buffer.getvalue()
 
 

@@ -1,3 +1,5 @@
+import struct
+import zlib
 from fractions import Fraction
 
 import av
@@ -70,10 +72,23 @@ def test_a_playlist_cannot_stand_in_for_another_file(tmp_path):
         open_video(tmp_path / "a.mp4")
 
 
-def test_frames_past_the_size_limit_are_refused(tmp_path):
-    cv2.imwrite(str(tmp_path / "1.png"), numbered_frame(0, 20_000, 6))
-    with pytest.raises(InputError, match="limit"):
-        open_video(tmp_path)
+@pytest.mark.parametrize("size", [(20_000, 6), (9_500, 9_500), (16_385, 16_385)])
+@pytest.mark.parametrize("place", [1, 2])
+def test_a_huge_picture_is_refused_from_its_header(tmp_path, size, place):
+    for number in (1, 2):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), numbered_frame(0))
+    # Only the header says so: decoding would find the picture unreadable instead.
+    content = bytearray((tmp_path / "1.png").read_bytes())
+    content[16:24] = struct.pack(">II", *size)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    (tmp_path / f"{place}.png").write_bytes(content)
+    with pytest.raises(InputError, match=rf"{place}\.png.*limit"):
+        list(open_video(tmp_path).frames())
+
+
+def test_a_video_past_the_size_limit_is_refused(tmp_path):
+    with pytest.raises(InputError, match="20000x16; the limit"):
+        open_video(numbered_video(tmp_path / "a.mkv", 1, (20_000, 16), codec="ffv1"))
 
 
 def test_a_fingerprint_follows_content_not_place(tmp_path):
