@@ -16,7 +16,7 @@ from touchline.core.domain.digest import digest
 from touchline.core.domain.errors import NotFoundError
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.video.encode import write_video
-from touchline.core.video.proxy import SEGMENT_FRAMES, encode_segment, proxy_frames, segment_count
+from touchline.core.video.proxy import SEGMENT_FRAMES, VERSION, encode_segment, proxy_frames, segment_count
 from touchline.core.video.source import Video, open_video
 from touchline.core.video.treatment import Treatment
 from touchline.core.workspace.footage import clip_video, source_problem
@@ -103,14 +103,13 @@ class Playback:
 def clip_playback(workspace: Workspace, clip: Clip) -> Playback:
     video = clip_video(workspace, clip)
     # A folder's rate can be corrected, even while a job is making its copy.
-    name = f"playback-{digest(video.fps)}" if video.path.is_dir() else "playback"
-    return Playback(video, workspace.cache(clip.id) / name)
+    return Playback(video, _folder(workspace, clip.id, video.fps))
 
 
 def substitute_playback(workspace: Workspace, clip: Clip, footage: Substitute) -> Playback:
     if isinstance(footage, Treatment):
         labels = labels_run(workspace, clip)
-        folder = workspace.cache(clip.id) / f"playback-{digest(footage.key, labels and labels.id, clip.fps)}"
+        folder = _folder(workspace, clip.id, footage.key, labels and labels.id, clip.fps)
         return Playback(treated_video(workspace, clip, footage), folder)
     if callable(footage):
         path = workspace.cache(_LOOSE_FOOTAGE) / f"{digest(clip.id)}.mp4"
@@ -123,7 +122,7 @@ def substitute_playback(workspace: Workspace, clip: Clip, footage: Substitute) -
     version = path.stat().st_mtime_ns if path.exists() else 0
     owner = clip.id if clip.source else _LOOSE_FOOTAGE
     video = _probed(path, clip.fps, version)
-    return Playback(video, workspace.cache(owner) / f"playback-{digest(path, version, video.fps, video.rendering)}")
+    return Playback(video, _folder(workspace, owner, path, version, video.fps, video.rendering))
 
 
 def queue_playback(workspace: Workspace, clip: Clip, *, background: bool) -> Job:
@@ -141,6 +140,10 @@ def prepare_if_short(workspace: Workspace, clip: Clip) -> None:
 def worth_preparing(workspace: Workspace, clip: Clip) -> bool:
     """Whether to offer what `prepare_if_short` leaves undone."""
     return clip.frame_count > _SHORT_FRAMES and _incomplete(workspace, clip)
+
+
+def _folder(workspace: Workspace, owner: str, *inputs: object) -> Path:
+    return workspace.cache(owner) / f"playback-{digest(VERSION, *inputs)}"
 
 
 def _incomplete(workspace: Workspace, clip: Clip) -> bool:

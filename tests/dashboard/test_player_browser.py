@@ -1,11 +1,14 @@
-"""The player in Chromium. What is asserted about frames is read from the canvas's pixels."""
+"""The player in Chromium. Exact frames are read from the canvas's pixels, in Firefox too."""
 
+import shutil
 from fractions import Fraction
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
 from builders import BITS, add_positions, numbered_video, walking_boxes
+from marionette_driver.marionette import Marionette
 from mending_cases import crossed, store_doubts
 from playwright.sync_api import expect
 
@@ -24,29 +27,7 @@ pytestmark = pytest.mark.browser
 expect.set_options(timeout=60_000)
 
 FRAMES, FIRST_LEFT, STRIDE = 70, 8, 4
-# The number in the picture's stripes, and the number that the box's left edge stands for.
-READ_CANVAS = f"""(root) => {{
-    const {{ view, surface }} = root.player.stage;
-    const line = (y) => surface.context.getImageData(0, view.y(y), surface.canvas.width, 1).data;
-    const [stripes, grass] = [line(30), line(150)];
-    let picture = 0;
-    for (let bit = 0; bit < {BITS}; bit++) {{
-        picture |= (stripes[4 * Math.round(view.x((bit + 0.5) * 320 / {BITS})) + 1] > 128) << bit;
-    }}
-    let x = Math.ceil(view.x(2));
-    while (x < view.x(318) && Math.abs(grass[4 * x] - 40) + Math.abs(grass[4 * x + 1] - 120) < 60) x++;
-    const overlay = Math.abs(Math.round((view.toWorld([x + 1, 0])[0] - {FIRST_LEFT}) / {STRIDE}));
-    return [picture, overlay, Number(root.dataset.frame)];
-}}"""
-WATCH_TO_THE_END = f"""async (root) => {{
-    const seen = [];
-    root.player.togglePlay();
-    do {{
-        await new Promise(requestAnimationFrame);
-        seen.push(({READ_CANVAS})(root));
-    }} while (root.player.clock.playing || root.player.clock.waiting);
-    return seen;
-}}"""
+FRAME_EXACT = Path(__file__).with_name("frame_exact.js").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +36,39 @@ def served(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("player") / "workspace")
     with launch.running_server(workspace.root, "--no-demo", "--allow", str(tmp_path_factory.getbasetemp())) as server:
         yield workspace, server.url
+
+
+@pytest.fixture(scope="module")
+def firefox(served, tmp_path_factory):
+    """Playwright drives only its own build of Firefox, so the installed one gets Mozilla's driver."""
+    if not (path := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("No Firefox was found.")
+    log = str(tmp_path_factory.mktemp("firefox") / "gecko.log")
+    driver = Marionette(bin=path, port=0, headless=True, gecko_log=log, prefs={"network.dns.disabled": True})
+    try:
+        driver.start_session({"timeouts": {"script": 300_000}})
+        driver.set_window_rect(width=1366, height=900)
+        driver.navigate(f"{served[1]}/?token={launch.TOKEN}")
+        yield driver
+    finally:
+        driver.cleanup()
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def evaluate_at(request):
+    """Open an address, and call a JavaScript function there."""
+
+    def in_chromium(url, function, argument):
+        page = request.getfixturevalue("page")
+        page.goto(url)
+        return page.evaluate(function, argument)
+
+    def in_firefox(url, function, argument):
+        driver = request.getfixturevalue("firefox")
+        driver.navigate(url)
+        return driver.execute_script(f"return ({function})(arguments[0])", [argument], sandbox=None)
+
+    return {"chromium": in_chromium, "firefox": in_firefox}[request.param]
 
 
 def add_run(workspace, path, tracks, **video):
@@ -88,22 +102,17 @@ def query(page):
     [{}, {"fps": Fraction(30000, 1001)}, {"variable": True}, {"rotation": 90}],
     ids=["b-frames", "29.97", "variable-rate", "rotated"],
 )
-def test_every_overlay_sits_on_its_own_frame(served, page, tmp_path, video):
+def test_every_overlay_sits_on_its_own_frame(served, evaluate_at, tmp_path, video):
     workspace, url = served
     frames = np.arange(FRAMES)
     box = Tracks.of(frame=frames, track=1, left=FIRST_LEFT + STRIDE * frames, top=120.0, width=20.0, height=50.0)
     clip, _ = add_run(workspace, tmp_path / "numbered.mp4", box, **video)
-    page.goto(f"{url}/watch?clip={clip.id}&frame=41")
-    assert player_at(page, 41).evaluate(READ_CANVAS) == [41] * 3
+    plan = {"bits": BITS, "firstLeft": FIRST_LEFT, "stride": STRIDE}
+    plan |= {"seeks": [69, 29, 60, 60, 9], "keys": ["ArrowRight", "ArrowLeft", "End", "Home"]}
+    shown = evaluate_at(f"{url}/watch?clip={clip.id}&frame=41", FRAME_EXACT, plan)
+    assert shown["paused"] == [[frame] * 3 for frame in (41, 69, 29, 60, 60, 9, 10, 9, 69, 0)]
 
-    for frame in (69, 29, 60, 9):
-        page.locator(".tl-player").evaluate(f"root => root.player.seek({frame})")
-        assert player_at(page, frame).evaluate(READ_CANVAS) == [frame] * 3
-    for key, frame in (("ArrowRight", 10), ("ArrowLeft", 9), ("End", 69), ("Home", 0)):
-        page.keyboard.press(key)
-        assert player_at(page, frame).evaluate(READ_CANVAS) == [frame] * 3
-
-    seen = page.locator(".tl-player").evaluate(WATCH_TO_THE_END)
+    seen = shown["playing"]
     assert [reading for reading in seen if len(set(reading)) > 1] == []
     assert seen[-1][0] == FRAMES - 1
     assert len({reading[0] for reading in seen}) > 3

@@ -2,6 +2,7 @@
 // `onChange` asks for a drawing: "now", "soon" (the default), or only of the "target" on the timeline.
 
 import { clamp } from "./dom.js";
+import { stampedFrame } from "./stamp.js";
 import { Stream } from "./stream.js";
 
 const AHEAD_SECONDS = 4;
@@ -197,10 +198,16 @@ export class VideoClock extends Clock {
     this.seek(this.loop?.[0] ?? this.frameCount - 1);
   }
 
+  /** Firefox's timestamp is in whole seconds, and its `mediaTime` runs ahead of a playing picture. */
+  #numberOf(picture) {
+    const inMicroseconds = picture.timestamp > this.frameCount * this.tick;
+    return inMicroseconds ? Math.floor(picture.timestamp / 1e6 / this.tick + 0.25) : stampedFrame(picture);
+  }
+
   #capture() {
     if (this.#destroyed || this.#unsent || this.#video.readyState < 2) return;
     const picture = new VideoFrame(this.#video);
-    const frame = this.bounded(Math.floor(picture.timestamp / 1e6 / this.tick + 0.25));
+    const frame = this.bounded(this.#numberOf(picture));
     const lead = frame - this.target;
     const leftOver = this.#video.seeking || lead < 0 || frame > this.#video.currentTime / this.tick + 2;
     const arrived = this.playing ? !leftOver : lead === 0;

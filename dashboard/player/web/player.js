@@ -53,7 +53,8 @@ class Player {
     const { clip, footage, palette } = data;
     const sameClip = before?.clip.id === clip.id;
     if (!before || keysAreFree()) giveKeysTo(this);
-    if (!sameClip || before.footage?.url !== footage?.url) this.#openClock(sameClip ? this.clock.target : 0);
+    const sameClock = sameClip && before.clip.fps === clip.fps && before.footage?.url === footage?.url;
+    if (!sameClock) this.#openClock(sameClip ? this.clock.target : 0);
     if (!sameClip) this.stage.camera.reset();
     for (const name of ["pitch", "graph"]) {
       if (data.options[name] !== before?.options[name]) this.options[name] = data.options[name];
@@ -83,6 +84,7 @@ class Player {
 
   destroy() {
     this.clock.destroy();
+    this.#reporter.destroy();
     this.linked?.destroy();
     clearTimeout(this.#scrubTimer);
     cancelAnimationFrame(this.#request);

@@ -60,7 +60,9 @@ export class Stage {
     const context = this.surface.begin(BACKDROP);
     const whole = [view.x(0), view.y(0), clip.width * view.scale, clip.height * view.scale];
     if (clock.picture) {
-      context.drawImage(clock.picture, ...whole);
+      const { displayWidth, displayHeight } = clock.picture;
+      const rows = displayHeight - 1; // the last holds the stamp
+      context.drawImage(clock.picture, 0, 0, displayWidth, rows, ...whole.with(3, (whole[3] * rows) / displayHeight));
     } else if (!footage) {
       context.fillStyle = "#1a2429";
       context.fillRect(...whole);

@@ -101,7 +101,8 @@ export class Stream {
   async #fetch(index) {
     this.#fetching.add(index);
     try {
-      this.#arrived.set(index, await fetchBytes(`${this.url}/segments/${index}.mp4`));
+      // The browser keeps segments, and a clip's rate can be corrected.
+      this.#arrived.set(index, await fetchBytes(`${this.url}/segments/${index}.mp4?tick=${this.tick}`));
       this.onProblem("");
     } catch (error) {
       this.onProblem(error instanceof TypeError ? "The server cannot be reached." : error.message);

@@ -34,6 +34,14 @@ def test_a_segment_has_one_upright_frame_for_each_of_the_source(tmp_path, video)
     assert [index for index, frame in enumerate(frames) if frame.key_frame] == [0, 6, 12]
 
 
+def test_each_frame_is_stamped_with_its_number_and_the_source_is_untouched(tmp_path):
+    source = open_video(numbered_video(tmp_path / "clip.mp4", 45))
+    frames = [frame.to_ndarray(format="gray") for frame in decoded(encode_segment(proxy_frames(source, 1), source.fps))]
+    assert [(frame[-1, 4:168:8] > 128) @ 2 ** np.arange(21) for frame in frames] == list(range(30, 45))
+    for frame, original in zip(list(proxy_frames(source, 0)), source.decoded(0, 45), strict=True):
+        assert np.array_equal(frame.to_ndarray()[:179], original.to_ndarray()[:179])
+
+
 def test_a_folder_of_odd_sized_frames_keeps_its_colours(tmp_path):
     for index in range(3):
         cv2.imwrite(str(tmp_path / f"{index}.png"), np.full((51, 75, 3), (30, 140, 200), np.uint8))
