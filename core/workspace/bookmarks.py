@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 
 from touchline.core.domain.clip import new_id
 from touchline.core.workspace.store import Workspace
+from touchline.core.workspace.trash import Deletion, Item
 
 _DOCUMENT = "bookmarks"
 
@@ -28,8 +29,6 @@ def add_bookmark(workspace: Workspace, clip_id: str, bookmark: Bookmark) -> None
     workspace.documents.update(clip_id, _DOCUMENT, _Bookmarks, lambda kept: _Bookmarks(items=[*kept.items, bookmark]))
 
 
-def delete_bookmark(workspace: Workspace, clip_id: str, bookmark_id: str) -> None:
-    def without(kept: _Bookmarks) -> _Bookmarks:
-        return _Bookmarks(items=[mark for mark in kept.items if mark.id != bookmark_id])
-
-    workspace.documents.update(clip_id, _DOCUMENT, _Bookmarks, without)
+def bookmark_deletion(clip_id: str, bookmark: Bookmark) -> Deletion:
+    item = Item(owner=clip_id, name=_DOCUMENT, field="items", having={"id": bookmark.id})
+    return Deletion(title=f"the bookmark {bookmark.label}", items=(item,))

@@ -107,7 +107,10 @@ def show_player(
 
 
 def player_state(key: str) -> PlayerState:
-    """What `show_player` is about to return, for code that runs above it."""
+    """What `show_player` is about to return, for code that runs above it.
+
+    A widget's callback must ask anew: a state from when the widget was drawn is out of date if the clip has played on.
+    """
     orders, reported = _orders(key), st.session_state.get(key) or {}
     position = dict(reported.get("position") or {})
     if position.pop("serial", None) == orders.serial:

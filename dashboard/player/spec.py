@@ -143,7 +143,7 @@ STEPS = (Action("previous", "Previous", "p"), Action("next", "Next", "n"))
 
 @dataclass(frozen=True)
 class PlayerState:
-    """As of the viewer's last pause, seek, selection or action."""
+    """As of the viewer's last pause, seek, selection or action, or use of a button or a list on the page."""
 
     frame: int = 0
     playing: bool = False

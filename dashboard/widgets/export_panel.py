@@ -19,10 +19,10 @@ from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks
 from touchline.dashboard.export_route import video_url
 from touchline.dashboard.player import late_picture
+from touchline.dashboard.widgets.address import distinct
 from touchline.dashboard.widgets.files import download_name
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.page import plain
-from touchline.dashboard.widgets.pickers import distinct
 
 _OVERLAYS = {
     "boxes": "Boxes",
@@ -95,6 +95,7 @@ def _choose_overlays(workspace: Workspace, clip: Clip, run: Run, start: int, sto
         format_func=_OVERLAYS.__getitem__,
         key=f"export-show-{run.id}",
         wrap=True,
+        persist_state="session",
     )
     players = roster(workspace, run)
     last = tracks.between(start, stop).table.group_by("track").agg(pl.col("team", "kind").last())
@@ -107,10 +108,16 @@ def _choose_overlays(workspace: Workspace, clip: Clip, run: Run, start: int, sto
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         track = st.selectbox(
-            "Highlight a player", labels, None, labels.__getitem__, f"export-player-{run.id}", placeholder="Nobody"
+            "Highlight a player",
+            labels,
+            None,
+            labels.__getitem__,
+            f"export-player-{run.id}",
+            placeholder="Nobody",
+            persist_state="session",
         )
         zoom = possible["boxes"] and st.toggle(
-            "Zoom in", key="export-zoom", help="Follows that player, or else the play."
+            "Zoom in", key="export-zoom", help="Follows that player, or else the play.", persist_state="session"
         )
     switches = {name: name in shown for name in _OVERLAYS if name != "graph"}
     switches["pitch"] |= "graph" in shown

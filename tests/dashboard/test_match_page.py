@@ -97,6 +97,22 @@ def test_a_click_on_the_map_seeks_to_when_the_player_was_there(workspace, dashbo
 
 
 @pytest.mark.browser
+def test_a_bookmark_made_while_playing_has_that_moment_and_a_double_click_makes_one(workspace, dashboard, page):
+    clip, _ = add_positions(workspace, Tracks.of(frame=np.arange(9000), track=7, team=0, x=1.0, y=2.0))
+    page.goto(f"{dashboard.url}/match?tab=Bookmarks")
+    page.get_by_role("textbox", name="Label").fill("Press")
+    player = page.locator(".tl-player")
+    player.evaluate("root => root.player.togglePlay()")
+    page.wait_for_function("root => root.player.clock.frame > 60", arg=player.element_handle())
+    page.get_by_role("button", name="Bookmark this moment").dblclick(delay=150)
+    latest = int(player.get_attribute("data-frame"))
+    page.get_by_role("button", name="Delete").wait_for()
+    settle(page)
+    [mark] = bookmarks(workspace, clip.id)
+    assert mark.label == "Press" and 60 < mark.frame <= latest
+
+
+@pytest.mark.browser
 def test_charts_load_ahead_and_a_click_on_one_seeks(match, dashboard, page):
     with page.expect_response(lambda response: "/PlotlyChart." in response.url and response.url.endswith(".js")):
         page.goto(f"{dashboard.url}/match")

@@ -2,6 +2,12 @@
 
 const SETTLE_MS = 250;
 const ANSWER_MS = 1500;
+// What on the page may act on the playhead, by the event that comes just before it does.
+const ABOUT_TO_ACT = {
+  pointerup: "button, [role=option]",
+  pointerover: "a[href*='frame=']",
+  keydown: "button, input, textarea, [role=option]",
+};
 
 /** The frame and track that the address names, if it is about this clip. */
 export function readAddress(clip) {
@@ -24,9 +30,17 @@ export class Reporter {
   #known = {};
   #timer = 0;
   #busyUntil = 0;
+  #listening = new AbortController();
 
   constructor(player) {
     this.player = player;
+    for (const type of Object.keys(ABOUT_TO_ACT)) {
+      addEventListener(type, (event) => this.#beforeControl(event), { capture: true, signal: this.#listening.signal });
+    }
+  }
+
+  destroy() {
+    this.#listening.abort();
   }
 
   /** Call with each answer from Python. */
@@ -59,6 +73,17 @@ export class Reporter {
     this.#busyUntil = performance.now() + ANSWER_MS;
     this.#send();
     this.setTriggerValue("action", name);
+  }
+
+  /** Playing is not reported, so a control on the page would act on the last pause if it were not told first. */
+  #beforeControl({ type, key, target, relatedTarget }) {
+    const { root, data } = this.player;
+    const control = target.closest?.(ABOUT_TO_ACT[type]);
+    if (!control || control.contains(relatedTarget ?? null)) return;
+    if (type === "keydown" && key !== "Enter" && !(key === " " && control.matches("button"))) return;
+    // A report would close an open dialog.
+    if (!root.isConnected || !data.listen || document.querySelector("[data-testid=stDialog]")) return;
+    if (this.#state.frame !== this.#known.frame) this.#send();
   }
 
   get #state() {
