@@ -20,6 +20,7 @@ from touchline.core.formats import layouts
 from touchline.core.formats.databallpy import is_databallpy
 from touchline.core.formats.frame_rate import frame_rate, unused_rate_note
 from touchline.core.formats.naming import recognise
+from touchline.core.formats.sportslabkit import is_sportslabkit
 from touchline.core.formats.teamtrack_trajectory import read_trajectories
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import read_tracks
@@ -39,7 +40,12 @@ def find_sources(path: Path) -> list[layouts.Sequence]:
     """Pitch CSVs, TeamTrack's trajectory windows, providers' files, and Parquet from `touchline track`."""
     tables = sorted(path.glob("*.parquet")) if path.is_dir() and not is_databallpy(path) else []
     own = [layouts.Sequence(file.stem, file, recognise(file), labels=file) for file in tables]
-    found = own or [each for each in layouts.find_sequences(path) if each.labels or each.windows or each.provider]
+    found = [each for each in layouts.find_sequences(path) if each.labels or each.windows or each.provider]
+    if own:
+        # Beside Parquet there may be its footage, its boxes, and its positions again in another format.
+        names = {each.name for each in own}
+        others = (each for each in found if each.name not in names and not each.footage)
+        found = own + [each for each in others if each.labels is None or is_sportslabkit(each.labels)]
     if not found:
         raise InputError(path, "found no positions here. Track and calibrate a video first, and write it as .parquet.")
     return found

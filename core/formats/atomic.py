@@ -7,8 +7,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from touchline.core.domain.errors import InputError
-
 PARTIAL_PREFIX = ".partial-"
 
 
@@ -25,14 +23,6 @@ def atomic_path(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         remove(partial)
-
-
-def check_output(path: Path, *inputs: Path | None) -> None:
-    """Refuse, before the work is done, to write over a folder or over one of the work's own inputs."""
-    if path.is_dir():
-        raise InputError(path, "this is a folder. Give a file name.")
-    if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
-        raise InputError(path, "this is one of the inputs, and would be overwritten. Choose another file.")
 
 
 def remove(path: Path) -> None:

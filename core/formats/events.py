@@ -88,7 +88,7 @@ def read_provider_events(path: Path, files: ProviderFiles, tracking: Any, remark
         rows = [(frames.get(frame, _NO_FRAME), action.value) for frame, action in metrica_csv_events(path)]
         return _tracked(rows, path.name, remark)
     load = sportec.load_event if files.provider == "Sportec" else metrica.load_event
-    data, meta = (BytesIO(for_kloppy(file, files.provider)) for file in (path, Path(files.companion or "")))
+    data, meta = (BytesIO(for_kloppy(file)) for file in (path, Path(files.companion or "")))
     with kloppy_errors(path, f"{files.provider} events"):
         events = load(event_data=data, meta_data=meta)
     return events_from_kloppy(events, tracking, remark, path.name)

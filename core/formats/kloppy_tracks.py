@@ -50,7 +50,9 @@ def from_kloppy(dataset: Any, source: Path | str = "The tracking data") -> Track
     tracks = without_placeholders(Tracks.of(table.unique(["frame", "track"], maintain_order=True)), pitch)
     home, away = (str(team.name) for team in metadata.teams)
     periods = _periods(dataset, frames, tracks)
-    return TrackFile(tracks, 0, False, roster, float(metadata.frame_rate), pitch, periods, (home, away))
+    absent = frames.max() + 1 - len(np.unique(frames))
+    notes = (f"{Path(source).name} gives no positions in {absent:,} of {frames.max() + 1:,} frames.",) if absent else ()
+    return TrackFile(tracks, 0, False, roster, float(metadata.frame_rate), pitch, periods, (home, away), notes)
 
 
 def frame_numbers(dataset: Any) -> np.ndarray:

@@ -19,7 +19,8 @@ from touchline.core.formats.teamtrack_trajectory import is_trajectory, read_traj
 from touchline.core.formats.text import first_lines
 from touchline.core.formats.track_file import TrackFile
 from touchline.core.formats.track_files import TRACK_SUFFIXES, truth_files
-from touchline.core.video.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Video, open_video
+from touchline.core.video.images import IMAGE_SUFFIXES
+from touchline.core.video.source import VIDEO_SUFFIXES, Video, open_video
 
 MAX_DEPTH = 7
 _LABEL_FOLDERS = ("gt", "labels", "annotations")

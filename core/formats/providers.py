@@ -14,24 +14,24 @@ from typing import Any
 import polars as pl
 
 from touchline.core.domain.errors import InputError
+from touchline.core.formats.delimited import read_numbers
 from touchline.core.formats.kloppy_tracks import from_kloppy
 from touchline.core.formats.text import first_lines, read_text
 from touchline.core.formats.track_file import TrackFile
 
 _SUFFIXES = (".csv", ".txt", ".xml", ".json", ".jsonl", ".dat")
+_FOURTH_CELL = r'(?m)^(?:[ "]*[,;\t]){3}[ "]*'
 # For each provider, what the start of its data file holds, and what the start of the file that goes with it holds.
 _SIGNATURES = {
-    "Metrica": (r"\A,,,Home,", r"\A,,,Away,"),
+    "Metrica": (rf"{_FOURTH_CELL}Home\b", rf"{_FOURTH_CELL}Away\b"),
     "Metrica EPTS": (r"\A\d+:[^:\n]*;[^:\n]*:[^:;\n]*\n", "FIFADataTransferFormatEPTS"),
     "Second Spectrum": (r'"frameIdx"', r'fPitchXSizeMeters|"pitchLength"'),
     "SkillCorner": (r'"ball_data"|"trackable_object".*"x"', r'"home_team_score"'),
     "Sportec": (r"<Positions\b", r"<MatchInformation\b"),
     "Tracab": (r'\A\d+:[^:\n]*;:[^:\n]*,(Alive|Dead)|"PlayerPositions"', r"fPitchXSizeMeters|PitchLongSide"),
 }
-_NULL_POINT = re.compile(r'"xyz":\s*(?:null|\[\s*(?:null[^\]]*)?\])')
-_NULL_BALL = re.compile(r'"ball":\s*(?:null|\{\s*\})')
-_EMPTY_CELL = re.compile(r"(?m),(?:nan)?(?=,|$)")
-_METRICA_HEADER_LINES = 3
+_NULL_POINT = re.compile(rb'"xyz":\s*(?:null|\[\s*(?:null[^\]]*)?\])')
+_NULL_BALL = re.compile(rb'"ball":\s*(?:null|\{\s*\})')
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,9 @@ def load_provider(files: ProviderFiles) -> tuple[TrackFile, Any]:
     if files.companion is None:
         needed = "the away team's file" if files.provider == "Metrica" else "the match's metadata file"
         raise InputError(files.data, f"this is {files.provider} tracking data, which needs {needed} beside it.")
-    data, companion = (for_kloppy(path, files.provider) for path in (files.data, files.companion))
-    line_up = files.line_up and for_kloppy(files.line_up, files.provider)
+    spelled = {"Metrica": _metrica_csv, "Second Spectrum": _second_spectrum}.get(files.provider, for_kloppy)
+    data, companion = spelled(files.data), spelled(files.companion)
+    line_up = for_kloppy(files.line_up) if files.line_up else None
     with kloppy_errors(files.data, f"{files.provider} data with {files.companion.name}"):
         dataset = _load(files.provider, BytesIO(data), BytesIO(companion), line_up)
     dataset.records = [record for record in dataset.records if record.period]
@@ -91,20 +92,13 @@ def load_provider(files: ProviderFiles) -> tuple[TrackFile, Any]:
     # Where a line is a frame's number and positions, only the metadata says which frames are of the match.
     if data[:1].isdigit() and (outside := data.count(b"\n") + 1 - len(dataset.records)):
         note = f"{files.data.name}: left out {outside:,} of its frames, outside the periods in {files.companion.name}."
-        file = replace(file, notes=(note,))
+        file = replace(file, notes=(*file.notes, note))
     return file, dataset
 
 
-def for_kloppy(path: Path, provider: str) -> bytes:
-    """A file's text in the one spelling that kloppy reads, whatever its encoding and its word for "missing"."""
-    text = re.sub(r"\n\s*\n", "\n", re.sub(r"\A\s*<\?xml[^>]*>", "", read_text(path))).strip()
-    if provider == "Second Spectrum":
-        text = _NULL_BALL.sub('"ball":{"xyz":[]}', _NULL_POINT.sub('"xyz":[NaN,NaN,NaN]', text))
-    if provider == "Metrica":
-        *header, rows = text.split("\n", _METRICA_HEADER_LINES)
-        # kloppy decodes these as ASCII, and takes no names from them.
-        return "\n".join([*header, _EMPTY_CELL.sub(",NaN", rows)]).encode("ascii", "replace")
-    return text.encode()
+def for_kloppy(path: Path) -> bytes:
+    """A file's text as UTF-8, without blank lines or an XML declaration, which might name another encoding."""
+    return re.sub(r"\n\s*\n", "\n", re.sub(r"\A\s*<\?xml[^>]*>", "", read_text(path), count=1)).strip().encode()
 
 
 @contextmanager
@@ -113,7 +107,25 @@ def kloppy_errors(path: Path, expected: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # kloppy lets its parsers' own errors through.
-            raise InputError(path, f"it cannot be read as {expected} ({error!s:.200}).") from error
+            cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+            raise InputError(path, f"it cannot be read as {expected} ({cause:.200}).") from error
+
+
+def _second_spectrum(path: Path) -> bytes:
+    """kloppy stumbles over a position of null."""
+    return _NULL_BALL.sub(b'"ball":{"xyz":[]}', _NULL_POINT.sub(b'"xyz":[NaN,NaN,NaN]', for_kloppy(path)))
+
+
+def _metrica_csv(path: Path) -> bytes:
+    """As Metrica wrote it, which is all that kloppy reads, however a spreadsheet has saved it since."""
+    numbers = read_numbers(path, numeric_header=True)
+    titles = numbers.header[-1] if len(numbers.header) >= 3 else []
+    if "Ball" not in titles or (width := titles.index("Ball") + 2) > numbers.values.shape[1]:
+        raise InputError(path, "expected Metrica's three header rows, then rows of positions that end with the ball's.")
+    numbers.refuse((numbers.values[:, :2] % 1 != 0).any(axis=1), "the period and the frame must be whole numbers.")
+    teams, shirts = (",".join([*row, "", ""][:width]) for row in numbers.header[-3:-1])
+    rows = pl.DataFrame(numbers.values[:, :width], orient="row").with_columns(pl.nth(0, 1).cast(pl.Int64, strict=False))
+    return f"{teams}\n{shirts}\n\n{rows.write_csv(include_header=False)}".encode()
 
 
 def _load(provider: str, data: BytesIO, companion: BytesIO, line_up: bytes | None) -> Any:

@@ -11,7 +11,7 @@ from touchline.core.domain.target import Rules, Target
 from touchline.core.formats.paths import Permit
 from touchline.core.formats.sot_boxes import read_boxes, read_flags
 from touchline.core.formats.text import read_text
-from touchline.core.video.source import image_files
+from touchline.core.video.images import image_files
 
 _LASOT = "groundtruth.txt"
 _OTB_NAMES = ("groundtruth_rect.txt", "groundtruth_rect.1.txt", "groundtruth_rect.2.txt")

@@ -7,6 +7,7 @@ import zlib
 from io import BufferedIOBase
 from pathlib import Path
 
+import numpy as np
 from bs4.dammit import UnicodeDammit
 
 from touchline.core.domain.errors import InputError
@@ -62,7 +63,8 @@ def _check_size(path: Path, stream: BufferedIOBase, most_rows: int) -> None:
     stream.seek(0)
     rows = 0
     while chunk := stream.read(_CHUNK_BYTES):
-        rows += chunk.count(b"\n") or chunk.count(b"\r")
+        line_end = b"\n" if b"\n" in chunk else b"\r"
+        rows += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord(line_end)))  # `bytes.count` is slower
         check_limit(path, rows, most_rows, "rows")
         if stream.tell() > MAX_TEXT_BYTES:
             raise InputError(path, _TOO_BIG)

@@ -100,10 +100,9 @@ def test_a_forecast_takes_the_stated_rate_or_asks_for_one(cli, tracks, tmp_path)
     assert forecast(tracks, "--fps", 50) == pytest.approx(furthest, abs=0.05)
 
 
-def test_a_clip_too_short_to_score_is_named(cli, tracks, tmp_path):
-    write_parquet(tmp_path / "short.parquet", PLAY.between(0, 50), 25, PITCH)
-    (tmp_path / "events.csv").unlink()
-    assert "short is left out" in cli("score", "forecast", tmp_path, "--model", "constant-velocity").err
+def test_every_clip_of_a_folder_is_scored_or_named(cli, tracks, tmp_path):
+    (tmp_path / "short.csv").write_text(sportslabkit_text(PLAY.between(0, 50), PITCH))
+    assert "short is left out" in cli("score", "forecast", tmp_path, "--model", "constant-velocity", "--fps", 25).err
 
 
 @pytest.mark.parametrize("part", ["", "tracking", "tracking/test", "tracking/test/test.json"])

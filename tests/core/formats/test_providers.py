@@ -62,12 +62,13 @@ def test_the_ball_at_a_kick_off_is_kept(tmp_path):
     assert frames_of(read(tmp_path, second_spectrum([FAR, [0, 0, 0], [0, 0, 0], KICKED])), kind="ball") == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize(("encoding", "separator"), [("utf-8-sig", ","), ("cp1252", ";"), ("utf-16", "\t")])
 @pytest.mark.parametrize("missing", ["NaN,NaN", ",", "0,0"])
-def test_metrica_as_a_spreadsheet_saves_it(tmp_path, encoding, missing):
+def test_metrica_as_a_spreadsheet_saves_it(tmp_path, encoding, separator, missing):
     def side(name):
         header = f",,,{name},,,\n,,,9,,,\nPeriod,Frame,Time [s],Müller,,Ball,\n"
-        return f"{header}1,1,0.04,0.25,0.75,0.6,0.6\n1,2,0.08,{missing},{missing}\n1,3,0.12,0.25,0.75,0.6,0.6\n\n"
+        rows = f"1,1,0.04,0.25,0.75,0.6,0.6\n1,2,0.08,{missing},{missing}\n1,3,0.12,0.25,0.75,0.6,0.6\n\n"
+        return (header + rows).replace(",", separator)
 
     file = read(tmp_path, {"home.csv": side("Home"), "away.csv": side("Away")}, encoding)
     assert frames_of(file, kind="ball") == frames_of(file, team=0) == [0, 2]
@@ -79,6 +80,7 @@ def test_frames_outside_the_periods_are_counted(tmp_path, encoding):
     file = read(tmp_path, tracab(range(100, 110), PERIOD), encoding)
     assert file.tracks.frame_count == 4
     assert "left out 6 of its frames" in file.notes[0]
+    assert read(tmp_path, tracab([100, 103], PERIOD)).notes == ("a.dat gives no positions in 2 of 4 frames.",)
 
 
 def test_a_period_with_no_end_is_refused(tmp_path):
