@@ -5,12 +5,9 @@ from importlib.resources import files
 import streamlit as st
 
 from touchline.dashboard.widgets.dialogs import forget_dialog
-from touchline.dashboard.widgets.failures import show_failure
 from touchline.dashboard.widgets.notices import show_page_notices
 from touchline.dashboard.widgets.page import page_script
 from touchline.dashboard.widgets.pickers import check_link
-
-__all__ = ["show_failure"]
 
 SECTIONS = {
     "": {

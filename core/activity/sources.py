@@ -1,8 +1,8 @@
 """Where windows come from: a dataset in the benchmark's layout, tracks with events, or the simulator."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -64,9 +64,12 @@ def input_files(path: Path) -> list[Path]:
     """What a dataset or a match's tracks are read from."""
     if is_dataset(path):
         root = dataset_root(path)
-        files = [file for split in gar.annotation_files(path).values() for file in split] or [path]
-        clips = (gar.clip_files(root, gar.read_split(root, [file]).items) for file in files)
-        return [*files, *chain.from_iterable(clips)]
+        annotations = [file for split in gar.annotation_files(path).values() for file in split] or [path]
+        clips: list[Path] = []
+        for file in annotations:
+            with suppress(InputError):  # it may be of a split that is not asked for
+                clips += gar.clip_files(root, gar.read_split(root, [file]).items)
+        return annotations + clips
     if not path.exists():
         return []
     folder = path if path.is_dir() else path.parent

@@ -50,8 +50,8 @@ def score_folder(
             cause = f"this result is missing ({len(targets) - len(short)} of {len(targets)} are)."
             raise InputError(folder_of(short) / f"{name}.txt", f"{cause} --skip-missing scores the others.")
         runs = {file: read_sequence_result(file, target) for file in files}
-        for file, boxes in runs.items():
-            notes += wrong_length(file, len(boxes), len(target))
+        for path, boxes in runs.items():
+            notes += wrong_length(path, len(boxes), len(target))
         if runs:
             curves[name] = Curves.mean(evaluate(boxes, target, exclude_invalid) for boxes in runs.values())
     if len(curves) < len(targets):

@@ -22,7 +22,6 @@ from touchline.core.workspace.activity_store import (
     ActivitySet,
     Entry,
     activity_set,
-    activity_sets,
     change_set,
     entry_path,
     set_files,
@@ -36,8 +35,6 @@ from touchline.core.workspace.jobs import Job
 from touchline.core.workspace.roster import roster
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.views import load_tracks, revision
-
-__all__ = ["ActivitySet", "Entry", "activity_set", "activity_sets", "set_files"]
 
 PREDICT_TASK = "activity_predict"
 

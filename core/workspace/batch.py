@@ -24,7 +24,8 @@ from touchline.core.tracking.base import Scene
 from touchline.core.tracking.observe import Meter, Survey, observe_chunks, runner_for
 from touchline.core.tracking.pipeline import track_chunks
 from touchline.core.tracking.registry import load_tracker
-from touchline.core.video.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Video
+from touchline.core.video.images import IMAGE_SUFFIXES
+from touchline.core.video.source import VIDEO_SUFFIXES, Video
 from touchline.core.workspace.inputs import check_output
 from touchline.core.workspace.models import detector_path, model_cache
 from touchline.core.workspace.store import Workspace

@@ -109,7 +109,9 @@ class RunScore:
         """What a reader of the score should know, in sentences."""
         start, stop = (clock(frame / self.clip.fps) for frame in self.frames)
         partial = [f"Only {start} to {stop} was run, so only that is scored."] if self.is_partial else []
-        return [*partial, *self.run.notes, *self.stored.notes]
+        guess = f"Nobody has given the frame rate, so what counts as fast takes it to be {self.clip.fps:g} a second."
+        assumed = [guess] if self.clip.fps_assumed else []
+        return [*partial, *assumed, *self.run.notes, *self.stored.notes]
 
     def errors(self) -> pl.DataFrame:
         """`errors.error_rows`: a row for each miss, false box and switch."""

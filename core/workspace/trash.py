@@ -143,9 +143,9 @@ class Trash:
         """Put a deletion back. What has taken its place goes to the trash in turn, and is returned."""
         workspace = self._workspace
         with self._catalogue.transaction():
-            if not (body := self._documents.read(_TRASH, trashed_id)):
+            if not (record := self._documents.read(_TRASH, trashed_id)):
                 raise NotFoundError("That is no longer in the trash.")
-            trashed = Trashed.model_validate_json(body)
+            trashed = Trashed.model_validate_json(record)
             self._check_owners(trashed)
             displaced = self.put(self._in_the_way(trashed))
             for (place, body), clip in zip(trashed.rows["clips"], trashed.clips, strict=True):

@@ -19,7 +19,7 @@ from touchline.core.bench.results import Results
 from touchline.core.domain.actions import ACTIONS, Architecture
 from touchline.core.domain.progress import Progress
 from touchline.core.workspace import activities
-from touchline.core.workspace.activities import ActivitySet
+from touchline.core.workspace.activity_store import ActivitySet
 from touchline.core.workspace.store import Workspace
 from touchline.dashboard.launch import running_browser, running_server, settle
 

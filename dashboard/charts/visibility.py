@@ -56,7 +56,7 @@ def label_heat_map(groups: Groups, labels: Sequence[str], metric: str, chosen: t
     figure = clickable_heat_map(values, rows, list(groups), text, hover, 50 + 28 * max(len(labels), 5), **shades)
     if chosen[0] in labels:
         y, x = labels.index(chosen[0]), list(groups).index(chosen[1])
-        outline = {"color": palette.FORECAST, "width": 2}
+        outline = {"color": palette.FORECAST, "width": 3}
         figure.add_shape(type="rect", x0=x - 0.5, x1=x + 0.5, y0=y - 0.5, y1=y + 0.5, line=outline)
     return figure.update_xaxes(side="top").update_layout(hoverdistance=500)
 

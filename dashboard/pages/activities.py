@@ -8,7 +8,7 @@ import streamlit as st
 from touchline.core.activity.judging import SIMULATED_NOTE, Verdict, absence_note
 from touchline.core.domain.actions import ACTIONS
 from touchline.core.workspace import activities, activity_store
-from touchline.core.workspace.activities import ActivitySet, Entry
+from touchline.core.workspace.activity_store import ActivitySet, Entry
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.activities.comparison import comparison_view
 from touchline.dashboard.widgets.activities.confusion import confusion_view
@@ -78,7 +78,7 @@ def show_unlabelled(stored: ActivitySet, entry: Entry) -> None:
     window_panel(stored, f"Called {action}", rows)
 
 
-sets = {stored.id: stored for stored in activities.activity_sets(workspace())}
+sets = {stored.id: stored for stored in activity_store.activity_sets(workspace())}
 if not sets and "set" in st.query_params:
     link_is_stale("set", OF_THE_SET)
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from touchline.dashboard.widgets.address import address_is_shown
 from touchline.dashboard.widgets.chart import PLOTLY, load_ahead
 from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.page import header
 from touchline.dashboard.widgets.visibility.benchmark import show_benchmark
 from touchline.dashboard.widgets.visibility.follow import show_following
 from touchline.dashboard.widgets.visibility.stress import show_stress_test
-from touchline.dashboard.widgets.workbench import address_is_shown
 
 VIEWS = {"Follow": show_following, "Benchmark": show_benchmark, "Stress test": show_stress_test}
 

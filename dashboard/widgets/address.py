@@ -11,6 +11,10 @@ import streamlit as st
 
 from touchline.dashboard.widgets.notices import Notice, just_deleted, notify
 
+_SHOWN = "address-shown"
+_PLAIN_WORDS = ("tracker", "moment", "sequence", "test", "target", "box")
+"""The parameters whose names mean something to a reader."""
+
 
 def url_value(
     name: str, options: Collection[Any], default: Any = None, dependents: Sequence[str] = ()
@@ -54,7 +58,7 @@ def bound_choice(label: str, name: str, labels: Mapping[str, str], dependents: S
     """A select box for a key of `labels`. The address always names it, and it follows the user from page to page."""
     memory = f"last-{name}"
     if name not in st.query_params:
-        remembered = st.session_state.get(memory)
+        remembered = st.session_state.get(memory, "")
         st.query_params[name] = remembered if remembered in labels else next(iter(labels))
     shown = distinct(labels)
     st.selectbox(label, shown, format_func=shown.__getitem__, width=width, **url_value(name, labels, None, dependents))
@@ -69,6 +73,43 @@ def link_is_stale(name: str, dependents: Sequence[str] = (), keep: Sequence[str]
         notify(Notice(text, "warning"))
     _set(name, keep, dependents)
     st.rerun()
+
+
+def set_address(**values: str) -> None:
+    """An empty value removes its parameter."""
+    for name, value in values.items():
+        if not value:
+            st.query_params.pop(name, None)
+        elif value != st.query_params.get(name):
+            st.query_params[name] = value
+
+
+def address_is_shown() -> None:
+    """Call it once the page has drawn all that its address asks for."""
+    st.session_state[_SHOWN] = st.query_params.to_dict()
+
+
+def drop_choice(name: str, dependents: Sequence[str] = ()) -> NoReturn:
+    """`link_is_stale`, but silent about a choice that was on show until the viewer's next choice ruled it out."""
+    if st.session_state.get(_SHOWN, {}).get(name) != st.query_params.get(name):
+        link_is_stale(name if name in _PLAIN_WORDS else "choice", [name, *dependents])
+    set_address(**dict.fromkeys([name, *dependents], ""))
+    st.rerun()
+
+
+def asked_choice(name: str, options: Collection[Any], dependents: Sequence[str] = ()) -> str:
+    """What the address chooses among options that depend on other choices. Empty where it does not say."""
+    if (asked := st.query_params.get(name, "")) and asked not in map(str, options):
+        drop_choice(name, dependents)
+    return asked
+
+
+def dependent_value(
+    name: str, options: Collection[Any], default: Any = None, dependents: Sequence[str] = ()
+) -> dict[str, Any]:
+    """`url_value` for such options."""
+    asked_choice(name, options, dependents)
+    return url_value(name, options, default, dependents)
 
 
 def distinct(labels: Mapping[str, str]) -> dict[str, str]:

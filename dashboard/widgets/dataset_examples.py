@@ -14,10 +14,11 @@ from touchline.core.metrics.dataset import Example
 from touchline.core.workspace.datasets import Labelled, embedding
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import STEPS, Cue, Layer, crop_url, player_state, show_player
+from touchline.dashboard.widgets.address import address_is_shown, asked_choice, drop_choice, set_address
 from touchline.dashboard.widgets.clickable import Card, card_list
 from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.page import plain
-from touchline.dashboard.widgets.workbench import LIST_HEIGHT, address_is_shown, asked_choice, drop_choice, set_address
+from touchline.dashboard.widgets.workbench import LIST_HEIGHT
 
 LISTED = ("group", "list", "point", "box")
 """The parameters of the address."""
@@ -83,7 +84,7 @@ def _play(clips: Sequence[Labelled], listing: Listing) -> None:
     cue = Cue.replay(moment, clip.fps) if playing else Cue(example.frame)
     layers = [Layer(by_id[clip_id].truth, dashed=False)]
     show_player(workspace(), clip, layers, key=_PLAYER, cue=cue, actions=STEPS, listen=False, height=340)
-    cards = [_card(key, by_id[clip].clip, *rest) for key, (clip, *rest) in zip(keys, examples, strict=True)]
+    cards = [_card(key, by_id[each[0]].clip, *each[1:]) for key, each in zip(keys, examples, strict=True)]
     card_list(cards, "examples", lambda key: set_address(box=key), keys[place], LIST_HEIGHT)
 
 

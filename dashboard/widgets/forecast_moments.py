@@ -15,7 +15,7 @@ from touchline.dashboard.charts.forecast import (
 )
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Layer, player_state, show_player
-from touchline.dashboard.widgets.address import link_is_stale, url_value
+from touchline.dashboard.widgets.address import link_is_stale, set_address, url_value
 from touchline.dashboard.widgets.forecast_panel import forecast_query
 from touchline.dashboard.widgets.page import page_script, plain
 
@@ -25,10 +25,9 @@ _PLAYER, _SHOWN = "forecasts", "forecast-cue"
 _ENDS = ("Worst", "Best")
 
 
-def list_windows(model: str, group: str | None = None) -> None:
+def list_windows(model: str, group: str = "") -> None:
     """Keep to a model, and to one group's players under the chosen condition."""
-    _forget("group", *WINDOW)
-    st.query_params.update({"model": model} | ({"group": group} if group else {}))
+    set_address(model=model, group=group, run="", frame="")
 
 
 def forecast_moments(errors: pl.DataFrame, clips: dict[str, Clip], models: list[str], condition: str) -> None:
@@ -63,7 +62,7 @@ def _of_group(rows: pl.DataFrame, condition: str) -> pl.DataFrame:
     within = rows.filter(group_of(condition).cast(pl.String) == group)
     if within.is_empty():
         link_is_stale("group", WINDOW)
-    st.button(plain(f"{condition}: {group}"), icon=":material/close:", on_click=_forget, args=["group", *WINDOW])
+    st.button(plain(f"{condition}: {group}"), icon=":material/close:", on_click=list_windows, args=[rows["model"][0]])
     return within
 
 
@@ -77,7 +76,7 @@ def _linked(rows: pl.DataFrame) -> pl.DataFrame | None:
         return own
     if st.session_state.get(_SHOWN, [None])[0] != run:  # else the user's own filter has just left it out
         link_is_stale("run", WINDOW)
-    _forget(*WINDOW)
+    set_address(run="", frame="")
     return None
 
 
@@ -116,8 +115,3 @@ def _play(clip: Clip, run: Run, moment: Moment, model: str, play: bool) -> None:
         icon=":material/play_arrow:",
         query_params=forecast_query(moment, model),
     )
-
-
-def _forget(*names: str) -> None:
-    for name in names:
-        st.query_params.pop(name, None)

@@ -135,4 +135,4 @@ def _adopt(work: Mending) -> None:
         return
     mending.adopt_as_truth(workspace(), work.run)
     trashed = workspace().trash.holding(truth.id) if truth else None
-    notify(Notice("The mended run is now this clip's ground truth.", trashed=trashed and trashed.id))
+    notify(Notice("The mended run is now this clip's ground truth.", trashed=trashed.id if trashed else None))

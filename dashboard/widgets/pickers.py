@@ -7,11 +7,9 @@ import streamlit as st
 from touchline.core.domain.clip import Clip, Moment, Run, clock
 from touchline.core.domain.errors import NotFoundError
 from touchline.dashboard.context import workspace
-from touchline.dashboard.widgets.address import bound_choice, distinct, link_is_stale, url_values
+from touchline.dashboard.widgets.address import bound_choice, link_is_stale, url_values
 
-__all__ = ["bound_choice", "distinct"]
-
-_DEPENDENTS = {"clip": ("run", "frame", "track", "range", "from-frame", "action-frame"), "run": ("track",)}
+_DEPENDENTS = {"clip": ("run", "frame", "track", "range", "kept", "action-frame"), "run": ("track",)}
 _NONE = "none"
 _FILTERS = {"Sport": "sport", "View": "view", "Dataset": "dataset", "Split": "split"}
 
@@ -59,7 +57,7 @@ def url_moment(clip: Clip) -> Moment:
     return Moment(clip=clip.id, run=st.query_params.get("run"), frame=frame, track=number("track"))
 
 
-def filter_clips(clips: Sequence[Clip], key: str = "") -> list[Clip]:
+def filter_clips(clips: Sequence[Clip]) -> list[Clip]:
     """Filters by sport, view, dataset and split, each shown only where the clips differ."""
     chosen = list(clips)
     for label, field in _FILTERS.items():

@@ -1,7 +1,7 @@
 """The frame of a page that studies labelled clips: choosing them, waiting for figures, and a player in sight."""
 
-from collections.abc import Collection, Sequence
-from typing import Any, NoReturn
+from collections.abc import Sequence
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from touchline.core.domain.clip import Clip
 from touchline.core.workspace.jobs import Lane
 from touchline.dashboard.context import workspace
-from touchline.dashboard.widgets.address import distinct, link_is_stale, url_value
+from touchline.dashboard.widgets.address import distinct, link_is_stale, set_address
 from touchline.dashboard.widgets.jobs import show_jobs
 from touchline.dashboard.widgets.pickers import filter_clips
 
@@ -17,7 +17,7 @@ FRAMES_WITHOUT_A_JOB = 8_000
 """About a second's work."""
 LIST_HEIGHT = "max(210px, 100vh - 690px)"
 """What is left of the window under the player."""
-_SIMULATED, _SHOWN = "simulated", "address-shown"
+_SIMULATED = "simulated"
 _FILTERS = ("sport", "view", "dataset", "split")
 _STICKY = """<style>
 [data-testid="stColumn"]:has(.st-key-stays-in-sight) { position: sticky; top: 4.3rem; align-self: flex-start; }
@@ -62,43 +62,6 @@ def pick_clips(clips: Sequence[Clip], key: str) -> list[Clip]:
         )
     set_address(clips=",".join(ids) or all_of_them)
     return [clip for clip in offered if not ids or clip.id in ids]
-
-
-def set_address(**values: str) -> None:
-    """An empty value removes its parameter."""
-    for name, value in values.items():
-        if not value:
-            st.query_params.pop(name, None)
-        elif value != st.query_params.get(name):
-            st.query_params[name] = value
-
-
-def address_is_shown() -> None:
-    """Call it once the page has drawn all that its address asks for."""
-    st.session_state[_SHOWN] = st.query_params.to_dict()
-
-
-def drop_choice(name: str, dependents: Sequence[str] = ()) -> NoReturn:
-    """`link_is_stale`, but silent about a choice that was on show until the viewer's next choice ruled it out."""
-    if st.session_state.get(_SHOWN, {}).get(name) != st.query_params.get(name):
-        link_is_stale(name, dependents)
-    set_address(**dict.fromkeys([name, *dependents], ""))
-    st.rerun()
-
-
-def asked_choice(name: str, options: Collection[Any], dependents: Sequence[str] = ()) -> str:
-    """What the address chooses among options that depend on other choices. Empty where it does not say."""
-    if (asked := st.query_params.get(name, "")) and asked not in map(str, options):
-        drop_choice(name, dependents)
-    return asked
-
-
-def dependent_value(
-    name: str, options: Collection[Any], default: Any = None, dependents: Sequence[str] = ()
-) -> dict[str, Any]:
-    """`url_value` for such options."""
-    asked_choice(name, options, dependents)
-    return url_value(name, options, default, dependents)
 
 
 def is_worth_a_job(frames: int) -> bool:

@@ -36,7 +36,7 @@ def stored(workspace, tmp_path):
         "id", pl.col("label").replace("HIGH PASS", "PASS"), confidence=pl.int_range(pl.len()) / 100
     )
     import_answers(workspace, stored, answers, tmp_path / "answers.csv")
-    return activities.activity_set(workspace, stored.id)
+    return activity_store.activity_set(workspace, stored.id)
 
 
 @pytest.fixture
@@ -62,9 +62,9 @@ def test_windows_whose_folder_has_moved_can_be_removed(workspace, stored, open_p
     shown = open_page("activities")
     assert shown.error
     shown = shown.button(f"delete-{stored.id}").click().run()
-    assert activities.activity_sets(workspace) == []
+    assert activity_store.activity_sets(workspace) == []
     press(shown, "Undo")
-    assert activities.activity_sets(workspace) == [stored]
+    assert activity_store.activity_sets(workspace) == [stored]
 
 
 def test_a_cell_lists_its_windows_most_confident_first(stored, open_page):
@@ -88,7 +88,7 @@ def test_predictions_of_one_name_stay_apart_and_strangers_are_refused(workspace,
     truth = activities.set_items(workspace, stored).select("id", "label")
     second = import_answers(workspace, stored, truth, tmp_path / "again.csv")
     assert import_answers(workspace, stored, truth, tmp_path / "again.csv") == second
-    both = activities.activity_set(workspace, stored.id).entries
+    both = activity_store.activity_set(workspace, stored.id).entries
     wrong = [
         activities.verdict(workspace, stored, entry).table.filter(pl.col("label") != pl.col("predicted"))
         for entry in both
@@ -103,7 +103,7 @@ def test_predictions_are_renamed_deleted_and_put_back_beside_a_namesake(workspac
     shown = open_page("activities")
     shown.text_input(f"name-{entry.id}").set_value("Baseline")
     shown = shown.button(f"rename-{entry.id}").click().run().button(f"delete-{entry.id}").click().run()
-    assert not activities.activity_set(workspace, stored.id).entries
+    assert not activity_store.activity_set(workspace, stored.id).entries
     truth = activities.set_items(workspace, stored).select("id", "label")
     import_answers(workspace, stored, truth, tmp_path / "new.csv", "Baseline")
     assert press(shown, "Undo").selectbox("pick-model").options == ["Baseline", "Baseline (2)"]
@@ -114,11 +114,11 @@ def test_sets_of_one_name_keep_their_numbers(workspace, stored, tmp_path):
     for set_id in ("z", "0"):  # as an earlier version stored them
         old = stored.model_copy(update={"id": set_id})
         workspace.documents.put(*old.document, old)
-    names = {each.id: each.name for each in activities.activity_sets(workspace)}
+    names = {each.id: each.name for each in activity_store.activity_sets(workspace)}
     assert names == {"0": stored.name, stored.id: f"{stored.name} (2)", "z": f"{stored.name} (3)"}
     workspace.trash.put(activity_store.set_deletion(workspace, stored))
     new = activities.add_dataset(workspace, tmp_path / "set", open_dataset(tmp_path / "set"), id="00")
-    assert [activities.activity_set(workspace, each).name for each in "0z"] == [names["0"], names["z"]]
+    assert [activity_store.activity_set(workspace, each).name for each in "0z"] == [names["0"], names["z"]]
     with pytest.raises(TouchlineError, match="is taken"):
         activity_store.rename_set(workspace, new, names["z"])
 
@@ -167,7 +167,7 @@ def test_a_clips_events_are_scored_and_go_with_the_clip(workspace, tracked, open
     shown = open_page("activities")
     assert not shown.exception and "They differ on" in shown.warning[0].value
     workspace.delete_clip(clip.id)
-    assert activities.activity_sets(workspace) == []
+    assert activity_store.activity_sets(workspace) == []
 
 
 def panel(clip, run):
@@ -200,10 +200,10 @@ def test_the_demo_fills_the_page_and_leaves_with_its_clips(workspace, monkeypatc
     clip, run = add_positions(workspace, simulate_match(Sport.SOCCER, 10).tracks, simulated=True, dataset="Demo")
     workspace.jobs.submit("demo_activity", "Demo")
     worker.drain(workspace)
-    (stored,) = activities.activity_sets(workspace)
+    (stored,) = activity_store.activity_sets(workspace)
     assert stored.simulated and len(stored.entries) == 2 and len(actions.clip_actions(workspace, clip, run))
     assert activities.set_windows(workspace, stored).frames([0]).std() > 10
     assert not open_page("activities").exception
     workspace.delete_clip(clip.id)
     workspace.trash.empty()
-    assert activities.activity_sets(workspace) == [] and not workspace.files(clip.id).exists()
+    assert activity_store.activity_sets(workspace) == [] and not workspace.files(clip.id).exists()

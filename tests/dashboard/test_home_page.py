@@ -17,7 +17,7 @@ def test_progress_shows_until_the_demo_is_removed_and_it_can_come_back(workspace
     demo.start_demo(workspace)
     page = open_page("home")
     assert "filming clip 1 of 4" in page.get("progress")[0].proto.text
-    page = press(page, "Remove the demo")
+    page = page.button("delete-demo").click().run()
     assert not workspace.jobs.active() and not page.get("progress")
     assert "Nothing to play yet" in [heading.value for heading in page.subheader]
     assert press(page, "Add the simulated demo").get("progress")

@@ -31,7 +31,7 @@ def test_the_form_shows_the_division_and_queues_the_job(workspace, tmp_path, ope
     assert "both trained and checked" in page.warning[0].value
 
 
-def test_a_fine_tuned_detector_shows_its_scores_and_can_be_deleted(workspace, open_page):
+def test_a_fine_tuned_detector_shows_its_scores_and_can_be_renamed_deleted_and_put_back(workspace, open_page):
     path = new_detector_path(workspace, "Ours")
     checks = [Check(step=0, map50=80, map50_95=14), Check(step=2, map50=99, map50_95=70)]
     report = Report(
@@ -42,5 +42,10 @@ def test_a_fine_tuned_detector_shows_its_scores_and_can_be_deleted(workspace, op
     page = open_page("models")
     assert [metric.value for metric in page.metric] == ["14.0 → 70.0", "80.0 → 99.0"]
     assert len(page.get("plotly_chart")) == 2
-    next(button for button in page.button if button.label == "Delete this detector").click().run()
+    next(field for field in page.text_input if field.value == "Ours").set_value("Night games")
+    next(button for button in page.button if button.label == "Save").click().run()
+    assert list(detectors(workspace)) == ["starter", "Night games"]
+    next(button for button in page.button if button.label == "Move to the trash").click().run()
     assert list(detectors(workspace)) == ["starter"]
+    next(button for button in page.button if button.label == "Undo").click().run()
+    assert [metric.value for metric in page.metric] == ["14.0 → 70.0", "80.0 → 99.0"]

@@ -41,7 +41,7 @@ def calibrate(
     from touchline.core.domain.pitch import Pitch
     from touchline.core.formats.layouts import find_sequence
     from touchline.core.pitch.calibrate import calibrate_from_file, keypoints_pitch
-    from touchline.core.video.source import IMAGE_SUFFIXES
+    from touchline.core.video.images import IMAGE_SUFFIXES
     from touchline.core.workspace.inputs import check_output
 
     sequence = find_sequence(clip)

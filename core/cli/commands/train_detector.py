@@ -44,10 +44,10 @@ def detector(
 
     workspace = Workspace()
     settings = TuneSettings(steps=steps, batch=batch, learning_rate=learning_rate, seed=seed)
-    clips = divide(_labelled(workspace, data), _labelled(workspace, val or []))
     folders = [path for path in map(Path, [*data, *(val or [])]) if path.exists()]
     read = [file for folder in folders for sequence in find_sequences(folder) for file in sequence.files()]
     check_output(out, Path(model), *read)
+    clips = divide(_labelled(workspace, data), _labelled(workspace, val or []))
     with atomic_path(out) as partial, progress_bar("Fine-tuning") as progress:
         partial.touch()  # An unwritable place fails now, and not after the training.
         listed, report = train_detector(workspace, out.stem, clips, model, settings, new_id(), device, progress)

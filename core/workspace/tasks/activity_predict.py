@@ -3,7 +3,8 @@
 from touchline.core.activity.models import model_path
 from touchline.core.activity.predicting import predict
 from touchline.core.activity.recognizer import Recognizer
-from touchline.core.workspace.activities import activity_set, add_predictions, set_windows
+from touchline.core.workspace.activities import add_predictions, set_windows
+from touchline.core.workspace.activity_store import activity_set
 from touchline.core.workspace.worker import JobContext
 
 

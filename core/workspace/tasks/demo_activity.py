@@ -14,8 +14,8 @@ from touchline.core.activity.sources import open_dataset, unfit
 from touchline.core.domain.actions import Architecture
 from touchline.core.domain.progress import Progress, portion
 from touchline.core.formats.atomic import remove
-from touchline.core.workspace import activities
-from touchline.core.workspace.activities import ActivitySet
+from touchline.core.workspace import activities, activity_store
+from touchline.core.workspace.activity_store import ActivitySet
 from touchline.core.workspace.demo import demo_clips
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.tasks.find_actions import find_actions
@@ -36,7 +36,7 @@ def run(job: JobContext) -> None:
     workspace, clips = job.workspace, demo_clips(job.workspace)
     if not clips:
         return
-    made = [stored for stored in activities.activity_sets(workspace) if stored.id == _SET]
+    made = [stored for stored in activity_store.activity_sets(workspace) if stored.id == _SET]
     stored = made[0] if made else _add_windows(workspace, clips[0].id, portion(job.progress, 0, 0.4))
     windows = activities.set_windows(workspace, stored)
     for model, start in ((Architecture.POSITIONS, 0.4), (Architecture.REFERENCE, 0.6)):
@@ -55,7 +55,7 @@ def _add_windows(workspace: Workspace, owner: str, progress: Progress) -> Activi
         progress(number / len(_MATCHES), "Simulating matches")
         windows = simulated_set("test", number, _MOST_OF_AN_ACTION, feed=feed)
         sets.append(replace(windows, items=windows.items.with_columns(match=pl.lit(name), number=number)))
-    folder = activities.set_files(workspace, owner, _SET) / "clips"
+    folder = activity_store.set_files(workspace, owner, _SET) / "clips"
     remove(folder)
     write_dataset(folder, "test", sets)
     written, moments = open_dataset(folder), pl.concat(windows.items.select("number", "frame") for windows in sets)

@@ -6,7 +6,8 @@ import streamlit as st
 from touchline.core.activity import published
 from touchline.core.domain.actions import ACTIONS
 from touchline.core.metrics.classification import ClassScores
-from touchline.core.workspace.activities import ActivitySet, Entry, verdict
+from touchline.core.workspace.activities import verdict
+from touchline.core.workspace.activity_store import ActivitySet, Entry
 from touchline.dashboard.charts.activities import recall_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.activities.confusion import COLUMNS

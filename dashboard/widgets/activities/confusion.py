@@ -7,7 +7,7 @@ import streamlit as st
 from touchline.core.activity.judging import Verdict
 from touchline.core.domain.actions import ACTIONS
 from touchline.core.metrics.classification import ClassScores
-from touchline.core.workspace.activities import ActivitySet
+from touchline.core.workspace.activity_store import ActivitySet
 from touchline.dashboard.charts.activities import confusion_figure
 from touchline.dashboard.widgets.activities.window import choose, window_panel
 from touchline.dashboard.widgets.address import url_value
@@ -70,7 +70,7 @@ def _class_table(stored: ActivitySet, scores: ClassScores) -> None:
     def clicked() -> None:
         for row, column in st.session_state["class-scores"].selection.cells:
             side, other = ("predicted", "true") if column == "precision" else ("true", "predicted")
-            choose(**{side: ACTIONS[row], other: None})
+            choose(**{side: ACTIONS[row], other: ""})
 
     classes, present = scores.by_class(), pl.col("support") > 0
     interval = pl.format("{} to {}", *(pl.col(name).round().cast(pl.Int8) for name in ("recall_low", "recall_high")))

@@ -12,7 +12,7 @@ from touchline.core.formats.activity_labels import read_answers
 from touchline.core.formats.events import read_events
 from touchline.core.formats.gar import annotation_files
 from touchline.core.workspace import activities
-from touchline.core.workspace.activities import ActivitySet
+from touchline.core.workspace.activity_store import ActivitySet
 from touchline.core.workspace.allowed import allowed_whole
 from touchline.core.workspace.inputs import record_inputs
 from touchline.dashboard.context import workspace

@@ -8,7 +8,8 @@ from touchline.core.activity.judging import Verdict
 from touchline.core.activity.traits import ball_heights, ball_speeds, separation, traits
 from touchline.core.domain.actions import ACTIONS
 from touchline.core.domain.windows import Windows
-from touchline.core.workspace.activities import ActivitySet, set_revision, set_windows
+from touchline.core.workspace.activities import set_revision, set_windows
+from touchline.core.workspace.activity_store import ActivitySet
 from touchline.dashboard.charts.activities import course_figure, measure_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.widgets.activities.confusion import COLUMNS, chosen_pair

@@ -12,12 +12,13 @@ from touchline.core.activity.traits import as_tracks, ball_heights, ball_speeds
 from touchline.core.domain.actions import ACTIONS
 from touchline.core.domain.clip import Clip, Moment, Run, clock
 from touchline.core.domain.windows import EVENT_SAMPLE, OFFSETS, SAMPLE_SECONDS, SAMPLES, Windows
-from touchline.core.workspace.activities import ActivitySet, predictions, set_revision, set_windows
+from touchline.core.workspace.activities import predictions, set_revision, set_windows
+from touchline.core.workspace.activity_store import ActivitySet
 from touchline.core.workspace.playback import Substitute
 from touchline.dashboard.charts.activities import course_figure, probability_figure
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import STEPS, Cue, Curve, Layer, Marker, player_state, show_player
-from touchline.dashboard.widgets.address import link_is_stale
+from touchline.dashboard.widgets.address import link_is_stale, set_address
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import moment_link, plain
@@ -34,14 +35,10 @@ _WIDE = np.linspace(0, _SIZE[1] - 1, _SIZE[0]).round().astype(int)
 """The benchmark squashes a 16:9 picture to a square; these columns stretch it back."""
 
 
-def choose(**selection: str | None) -> None:
+def choose(**selection: str) -> None:
     """Keep what is selected in the address, so that it can be linked to. A new list starts at its first window."""
     cleared = ["window", "list", "measure"] if "predicted" in selection else ["window"]
-    for name, value in (dict.fromkeys(cleared) | selection).items():
-        if value is None:
-            st.query_params.pop(name, None)
-        else:
-            st.query_params[name] = value
+    set_address(**dict.fromkeys(cleared, "") | selection)
 
 
 def window_panel(stored: ActivitySet, title: str, rows: pl.DataFrame) -> None:

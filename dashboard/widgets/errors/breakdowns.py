@@ -13,12 +13,12 @@ from touchline.core.workspace import leaderboard
 from touchline.core.workspace.coverage import frames_in, on_same_frames, shortfall
 from touchline.core.workspace.leaderboard import THIN_CELL, Cell
 from touchline.core.workspace.scores import RunScore
+from touchline.dashboard.widgets.address import dependent_value
 from touchline.dashboard.widgets.clickable import Column, Row, click_table
 from touchline.dashboard.widgets.errors.columns import COUNTED, change_columns, column_of, columns, outcome_behind
 from touchline.dashboard.widgets.errors.focus import CAUSE, FIXED, INTRODUCED, Focus, Study, adjust, compared, look_at
 from touchline.dashboard.widgets.errors.views import score_in_job, too_long_to_wait
 from touchline.dashboard.widgets.page import plain
-from touchline.dashboard.widgets.workbench import dependent_value
 from touchline.dashboard.wording import counted
 
 _COLUMNS = ("GT_Dets", "HOTA", "MOTA", "IDF1", "IDSW", "FN", "FP")

@@ -16,7 +16,7 @@ from touchline.core.workspace import leaderboard
 from touchline.core.workspace.coverage import paired
 from touchline.core.workspace.leaderboard import Entry
 from touchline.core.workspace.scores import RunScore
-from touchline.dashboard.widgets.workbench import drop_choice, set_address
+from touchline.dashboard.widgets.address import drop_choice, set_address
 
 PLAYER, CAUSE = "player", "cause"
 """Beside the breakdowns, the moments can be those of one true track (`<run>:<track>`) or of one cause."""
@@ -68,11 +68,6 @@ class Focus:
 def moment_key(run: str, error: Mapping[str, Any]) -> str:
     """Names an error by what happened to whom and when, since a correction renumbers the episodes."""
     return f"{run}:{error['outcome']}:{error['track']}:{error['frame']}"
-
-
-def entry_id(asked: str, names: Mapping[str, str]) -> str | None:
-    """The entry that an address means, of those that are named by ID. Older links give the name."""
-    return asked if asked in names else next((entry for entry, name in names.items() if name == asked), None)
 
 
 def adjust(**changes: str) -> None:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import streamlit as st
 
 from touchline.core.domain.clip import Run
-from touchline.core.workspace.entry_names import entry_names
+from touchline.core.workspace.entry_names import entry_names, find_entry
 from touchline.core.workspace.leaderboard import Entry
-from touchline.dashboard.widgets.address import link_is_stale
-from touchline.dashboard.widgets.errors.focus import Focus, Study, adjust, entry_id, look_at
+from touchline.dashboard.widgets.address import asked_choice, link_is_stale
+from touchline.dashboard.widgets.errors.focus import Focus, Study, adjust, look_at
 from touchline.dashboard.widgets.notices import Notice, notify
-from touchline.dashboard.widgets.workbench import asked_choice
 
 _LISTED = ("change", "by", "cell", "show", "moment")
 
@@ -24,12 +23,12 @@ def resolve_trackers(runs: Sequence[Run]) -> None:
         adjust(tracker=run.entry, **cell)
     elif not focus.tracker and not focus.change and (run := by_id.get(focus.linked_run)):
         adjust(tracker=run.entry)
-    for name, asked in (("tracker", focus.tracker), ("versus", focus.versus)):
-        if entry := entry_id(asked, names):
-            adjust(**{name: entry})
-        elif asked:
-            adjust(**{name: ""})
-            link_is_stale("tracker", (*_LISTED, "run"))
+    tracker, versus = (find_entry(asked, names) for asked in (Focus.read().tracker, focus.versus))
+    adjust(tracker=tracker, versus=versus)
+    if focus.tracker and not tracker:
+        link_is_stale("tracker", (*_LISTED, "run", "versus"))
+    if focus.versus and not versus:
+        link_is_stale("second tracker", _LISTED if focus.change else ())
 
 
 def chosen_entry(scored: Sequence[Entry], focus: Focus) -> Entry:

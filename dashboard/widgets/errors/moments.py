@@ -16,13 +16,14 @@ from touchline.core.workspace.leaderboard import worst_moments
 from touchline.core.workspace.scores import RunScore
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import STEPS, Cue, Layer, crop_url, cue_player, player_state, show_player
+from touchline.dashboard.widgets.address import address_is_shown, drop_choice
 from touchline.dashboard.widgets.clickable import Card, card_list
 from touchline.dashboard.widgets.errors.columns import OUTCOME_TITLES, moments_table
 from touchline.dashboard.widgets.errors.focus import Focus, Selection, Study, adjust, moment_key, selection
 from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import moment_link, plain
-from touchline.dashboard.widgets.workbench import LIST_HEIGHT, address_is_shown, drop_choice
+from touchline.dashboard.widgets.workbench import LIST_HEIGHT
 from touchline.dashboard.wording import counted
 
 _PLAYER = "errors-player"

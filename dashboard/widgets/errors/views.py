@@ -22,14 +22,14 @@ from touchline.core.workspace.scores import RunScore
 from touchline.dashboard.charts import tracking_errors as charts
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player.urls import footage_url
-from touchline.dashboard.widgets.address import distinct
+from touchline.dashboard.widgets.address import dependent_value, distinct
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.clickable import Row, click_table
 from touchline.dashboard.widgets.errors.columns import columns, outcome_behind
 from touchline.dashboard.widgets.errors.focus import PLAYER, Focus, Study, look_at, moment_key
 from touchline.dashboard.widgets.files import csv_download
 from touchline.dashboard.widgets.page import plain
-from touchline.dashboard.widgets.workbench import dependent_value, is_worth_a_job, wait_for
+from touchline.dashboard.widgets.workbench import is_worth_a_job, wait_for
 
 _WINDOW_SECONDS = 300
 _TIMELINE_STEPS = 1500

@@ -11,12 +11,21 @@ from touchline.core.domain.visibility import ATTRIBUTES, SCENARIOS
 from touchline.core.following import published
 from touchline.core.formats.result_sets import listed
 from touchline.core.metrics.sot import METRICS
+from touchline.core.workspace.entry_names import find_entry
 from touchline.core.workspace.sot_scores import Benchmark, Trial, benchmark, trials
 from touchline.dashboard.charts import visibility as charts
 from touchline.dashboard.charts.theme import series_colour
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import STEPS, player_state
-from touchline.dashboard.widgets.address import bound_choice, link_is_stale, url_value, url_values
+from touchline.dashboard.widgets.address import (
+    asked_choice,
+    bound_choice,
+    dependent_value,
+    link_is_stale,
+    set_address,
+    url_value,
+    url_values,
+)
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.clickable import Column, Row, click_table
 from touchline.dashboard.widgets.entry_controls import entry_controls
@@ -24,7 +33,6 @@ from touchline.dashboard.widgets.failures import contained
 from touchline.dashboard.widgets.page import empty_state, plain
 from touchline.dashboard.widgets.visibility.add_data import add_button, show_additions
 from touchline.dashboard.widgets.visibility.viewer import METRIC_COLUMNS, METRIC_TITLES, play_followed, replay
-from touchline.dashboard.widgets.workbench import asked_choice, dependent_value, set_address
 
 _PLAYER = "benchmark-player"
 _FOCUS = ("label", "tracker", "sequence")
@@ -70,7 +78,8 @@ def show_benchmark() -> None:
             "Metric", METRICS, format_func=METRIC_TITLES.__getitem__, width=170, **url_value("score", METRICS)
         )
     add_button(bar)
-    scores = benchmark(workspace(), pool, list(entries))
+    with st.spinner("Scoring"):
+        scores = benchmark(workspace(), pool, list(entries))
     if not scores.trials:
         st.info("Choose trackers that have at least one sequence in common.", icon=":material/info:")
         _gaps(pool, entries)
@@ -95,10 +104,7 @@ def _pick_trackers(pool: list[Trial]) -> dict[str, str]:
     keys = {entry: {trial.key for trial in pool if name in trial.runs} for entry, name in names.items()}
     most = max(keys.values(), key=len)
     default = [entry for entry in names if keys[entry] == most][:_MOST_TRACKERS]
-    asked = st.query_params.get("tracker", "")
-    # Older links give the name.
-    linked = next((entry for entry, name in names.items() if asked in (entry, name)), None)
-    if linked:
+    if linked := find_entry(st.query_params.get("tracker", ""), names):
         set_address(tracker=linked)
         default = default if linked in default else [*default[: _MOST_TRACKERS - 1], linked]
     if len(st.query_params.get_all("trackers")) > _MOST_TRACKERS:
@@ -144,7 +150,7 @@ def _overall(compared: Compared, pool: list[Trial]) -> None:
         (tracker, ""),
         caption=caption,
     )
-    with st.container(horizontal=True, vertical_alignment="top"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap="xxsmall"):
             _gaps(pool, compared.entries)
         with st.container(horizontal=True, vertical_alignment="center", width="content"):

@@ -6,9 +6,8 @@ from touchline.core.domain.clip import Clip, Origin
 from touchline.core.following.follow import FollowerName, default_follower
 from touchline.core.video.treatment import ENHANCEMENTS
 from touchline.dashboard.context import workspace
-from touchline.dashboard.widgets.address import url_value
+from touchline.dashboard.widgets.address import set_address, url_value
 from touchline.dashboard.widgets.page import empty_state
-from touchline.dashboard.widgets.workbench import set_address
 
 _BEGUN = "visibility-forms-begun"
 FOLLOWER_HELP = (

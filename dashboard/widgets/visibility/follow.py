@@ -17,7 +17,7 @@ from touchline.core.workspace.trash import Deletion
 from touchline.dashboard.charts.theme import series_colour
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Shape, cue_player, last_pick, pick_on_frame
-from touchline.dashboard.widgets.address import distinct, url_value
+from touchline.dashboard.widgets.address import distinct, set_address, url_value
 from touchline.dashboard.widgets.clickable import Row, click_table
 from touchline.dashboard.widgets.deleting import delete_button
 from touchline.dashboard.widgets.failures import contained
@@ -27,7 +27,6 @@ from touchline.dashboard.widgets.page import plain, simulated_badge
 from touchline.dashboard.widgets.pickers import pick_clip, url_moment
 from touchline.dashboard.widgets.visibility import choices
 from touchline.dashboard.widgets.visibility.viewer import METRIC_COLUMNS, play_followed
-from touchline.dashboard.widgets.workbench import set_address
 
 _PLAYER, _STILL = "follow-player", "follow-still"
 

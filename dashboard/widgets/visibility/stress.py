@@ -23,7 +23,7 @@ from touchline.core.workspace.stress import (
 from touchline.dashboard.charts.visibility import severity_plot
 from touchline.dashboard.context import workspace
 from touchline.dashboard.player import Cue, Layer, Marker, show_player
-from touchline.dashboard.widgets.address import distinct
+from touchline.dashboard.widgets.address import asked_choice, dependent_value, distinct, set_address
 from touchline.dashboard.widgets.chart import show_chart
 from touchline.dashboard.widgets.clickable import Column, Row, click_table
 from touchline.dashboard.widgets.deleting import delete_button
@@ -33,7 +33,6 @@ from touchline.dashboard.widgets.pickers import pick_clip
 from touchline.dashboard.widgets.visibility import choices
 from touchline.dashboard.widgets.visibility.stress_setup import set_up_sweep
 from touchline.dashboard.widgets.visibility.viewer import cued, play_followed, replay, shown_treatment
-from touchline.dashboard.widgets.workbench import asked_choice, dependent_value, set_address
 
 _FOCUS = ("case", "metric", "target")
 _PLAYER, _TEAM_PLAYER = "stress-player", "stress-team-player"

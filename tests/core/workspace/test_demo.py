@@ -83,6 +83,8 @@ def test_removal_takes_only_the_demo_and_lasts(workspace):
     own, _ = add_positions(workspace, walking_boxes(), dataset="Demo")
     demo.remove_demo(workspace)
     assert workspace.clips() == [own]
+    assert filmed.source.exists()
+    workspace.trash.empty()
     assert not filmed.source.exists()
     workspace.delete_clip(own.id)
     demo.start_demo(workspace)

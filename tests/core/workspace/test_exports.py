@@ -189,7 +189,7 @@ def test_any_words_give_well_formed_xml(code, note):
         (["Derby", "--out", "x.mp4", "--player", "99"], "no track 99"),
         (["Derby", "--out", "x.csv"], "Calibrate the clip"),
         (["Derby", "--out", "x.xml"], "no bookmarks"),
-        (["Derby", "--out", "a.mp4"], "own video"),
+        (["Derby", "--out", "a.mp4"], "one of the inputs of Derby"),
     ],
 )
 def test_bad_requests_say_why_and_write_nothing(workspace, tmp_path, cli, monkeypatch, arguments, cause):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from touchline.core.domain.clip import Origin
-from touchline.core.workspace import activities, demo
+from touchline.core.workspace import activities, activity_store, demo
 from touchline.core.workspace.actions import clip_actions
 from touchline.core.workspace.bookmarks import bookmarks
 from touchline.core.workspace.calibrations import load_marks
@@ -38,7 +38,7 @@ def test_a_version_1_workspace_opens_whole(tmp_path):
     assert clip_actions(workspace, clip, run).select("frame", "label").rows() == [(7, "PASS")]
     assert workspace.jobs.get(run.id).state == "done"
 
-    [windows] = activities.activity_sets(workspace)
+    [windows] = activity_store.activity_sets(workspace)
     assert activities.verdict(workspace, windows, windows.entries[0]).table["predicted"].to_list() == ["PASS", "SHOT"]
     demo.start_demo(workspace)
     assert not workspace.jobs.active()

@@ -18,11 +18,12 @@ from touchline.core.simulation.film import simulate_film
 from touchline.core.tracking import observe
 from touchline.core.tracking.observe import Meter, Transform
 from touchline.core.video.source import open_video
-from touchline.core.workspace import tracking
+from touchline.core.workspace import mending, tracking
 from touchline.core.workspace.footage import add_video
 from touchline.core.workspace.jobs import Lane, State
 from touchline.core.workspace.models import detector_path, detectors, new_detector_path
 from touchline.core.workspace.tracking import TrackSettings, partial_tracks, submit_tracking, track_clip
+from touchline.core.workspace.views import load_tracks
 from touchline.core.workspace.worker import drain, perform
 
 FPS, FRAMES = 10, 25
@@ -66,6 +67,14 @@ def test_a_job_stores_a_good_run_and_shows_tracks_on_the_way(workspace, clip, fi
     assert 0 < so_far[0].frame_count < FRAMES
     assert partial_tracks(workspace, job) is None
     assert all(0 <= doubt.frame < FRAMES for doubt in tracking.load_doubts(workspace, run))
+
+
+def test_tracking_again_keeps_the_mends(workspace, clip):
+    run = track_clip(workspace, clip, quick())
+    mending.mend(workspace, run, lambda tracks: tracks.split(table(workspace, run)["track"].mode().max(), 12))
+    mended = load_tracks(workspace, run).table
+    assert not mended.equals(table(workspace, run))
+    assert load_tracks(workspace, track_clip(workspace, clip, quick())).table.equals(mended)
 
 
 def test_a_crashed_run_resumes_to_the_same_result_and_another_tracker_detects_nothing(workspace, clip):
