@@ -10,7 +10,7 @@ from touchline.core.domain.errors import InputError
 from touchline.core.video.images import MAX_FRAME_PIXELS
 
 # Playlist formats are left out: they would make FFmpeg open other files, or other hosts.
-_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,ogg,h264,hevc"
+_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,ogg,dv,h264,hevc"
 _DECODER_LIMIT = {"max_pixels": str(MAX_FRAME_PIXELS)}
 
 

@@ -1,7 +1,7 @@
 """One picture for each frame of a timeline, the same after a seek as when decoding from the start."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import chain, count, dropwhile, pairwise
 from pathlib import Path
 
@@ -19,11 +19,13 @@ _ALL_THREADS = 0
 Numbered = tuple[int, av.VideoFrame]
 
 
-def decode(stream: av.VideoStream, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
-    """Carries on past a bad packet."""
+def decode(stream: av.VideoStream, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame | None]:
+    """Carries on past a bad packet, for which it gives None."""
     for packet in packets:
-        with suppress(av.FFmpegError):
+        try:
             yield from stream.decode(packet)
+        except av.FFmpegError:
+            yield None
 
 
 def pictures(path: Path, timeline: Timeline, start: int) -> Generator[av.VideoFrame, None, None]:
@@ -79,6 +81,9 @@ def _numbered(
     stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
     number, tick = -1, float(stream.time_base or 1)
     for frame in decode(stream, packets):
+        if frame is None:  # where frames are counted, a lost one counts too, once they have begun
+            number += number >= 0
+            continue
         if timeline.seekable and frame.pts is not None:
             number = int(np.searchsorted(timeline.timestamps, frame.pts * tick + _SAME_SECONDS)) - 1
         else:

@@ -23,7 +23,10 @@ from touchline.core.video.images import IMAGE_SUFFIXES, check_size, image_files,
 from touchline.core.video.rendering import UNTAGGED, Rendering, Size, deinterlaced
 from touchline.core.video.timeline import Timeline, read_timeline
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".mpeg", ".wmv")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".mxf", ".dv"),
+    *(".mts", ".m2ts", ".m2t", ".ts", ".mpg", ".mpeg", ".vob"),
+)
 FOLDER_FPS = Fraction(25)
 _WORTH_A_SEEK = 150
 _OPENING_FRAMES = 6
@@ -175,7 +178,7 @@ def _probe_file(path: Path) -> Video:
         check_size(path, stream.codec_context.width, stream.codec_context.height)
         if len(stream.index_entries) and (last := stream.index_entries[-1]).pos + last.size > size:
             raise InputError(path, "the video is cut short: its index points past the end of the file. Copy it again.")
-        opening = list(islice(decode(stream, container.demux(stream)), _OPENING_FRAMES))
+        opening = list(islice(filter(None, decode(stream, container.demux(stream))), _OPENING_FRAMES))
         if not opening:
             raise InputError(path, "the video has no frames that can be decoded.")
         rendering = Rendering.of(stream, opening)

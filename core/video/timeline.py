@@ -81,6 +81,9 @@ def read_timeline(path: Path, opening: Sequence[av.VideoFrame]) -> Timeline:
     start = np.fmin.reduce(packets["pts"][lost], initial=first_pts)
     times = np.sort(stamps[stamps >= start]) * tick
     fps, gaps = _rate_and_gaps(times, stated)
+    if broadcast:
+        times = _with_lost_frames(times, fps, gaps, packets["pts"][packets["bad"] & np.isfinite(packets["pts"])] * tick)
+        gaps = _rate_and_gaps(times, stated)[1]
     keyframes = packets[packets["key"] & (packets["pts"] >= start)]
 
     def numbers(ticks: np.ndarray) -> np.ndarray:
@@ -186,6 +189,20 @@ def _rate_and_gaps(times: np.ndarray, stated: Fraction) -> tuple[Fraction, np.nd
     count, span = int((~gap).sum()), float(steps[~gap].sum())
     fps = stated if abs(span * stated - count) < 0.5 else Fraction(count / span).limit_denominator(1001)
     return fps, np.flatnonzero(gap) + 1
+
+
+def _with_lost_frames(times: np.ndarray, fps: Fraction, gaps: np.ndarray, bad_times: np.ndarray) -> np.ndarray:
+    """A broadcast loses a picture's time with the picture. So fill short holes beside damage, unless a gap is too."""
+    step, lost = 1 / float(fps), []
+    holes = np.column_stack([times[gaps - 1], times[gaps]])
+    short = holes[:, 1] - holes[:, 0] - step < _NOTED_SECONDS
+    for before, after in holes[short]:
+        damage, gap = (
+            np.abs(others - before).min(initial=np.inf) <= _FLAG_REACH * step for others in (bad_times, holes[~short])
+        )
+        if damage and not gap:
+            lost.append(np.linspace(before, after, round((after - before) / step) + 1)[1:-1])
+    return np.sort(np.concatenate([times, *lost]))
 
 
 def _gap_notes(times: np.ndarray, fps: Fraction, gaps: np.ndarray, resumed: np.ndarray) -> tuple[str, ...]:

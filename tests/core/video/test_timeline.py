@@ -82,6 +82,21 @@ def test_a_lost_picture_is_replaced_by_the_one_before(workspace, tmp_path, lost)
     assert video.notes[0].startswith(f"The video is damaged at 0:0{lost / 25:.1f}.")
 
 
+@pytest.mark.parametrize(("name", "lost"), [("a.avi", 30), ("a.ts", 24)])
+def test_frames_keep_their_numbers_where_a_pictures_time_is_lost_with_it(workspace, tmp_path, name, lost):
+    grain = np.random.default_rng(0).integers(0, 60, (180, 420, 3), np.uint8)
+    images = [numbered_frame(n) // 4 * 3 + grain[:, n : n + 320] for n in range(60)]
+    path = encoded(tmp_path / name, images, options={"x264-params": "scenecut=0"})
+    video = stored(workspace, spoil(path, lost))
+    assert agreed_numbers(video)[36:] == list(range(36, 60))
+
+
+def test_a_camcorders_raw_dv_is_read(tmp_path):
+    images = [np.full((576, 720, 3), 40 * n, np.uint8) for n in range(5)]
+    video = open_video(encoded(tmp_path / "a.dv", images, codec="dvvideo", options={"bf": "0"}))
+    assert [frame.mean() for frame in video.frames()] == pytest.approx([0, 40, 80, 120, 160], abs=3)
+
+
 @pytest.mark.parametrize("key_frame", [0, 24])
 def test_a_lost_key_frame_costs_no_frame_its_number(workspace, tmp_path, key_frame):
     path = numbered(tmp_path / "a.mp4", range(60), options={"x264-params": "scenecut=0"})
