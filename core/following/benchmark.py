@@ -1,4 +1,4 @@
-"""Scoring one tracker's result folder against a dataset on disk."""
+"""Scoring one tracker's result folder, or one of its files, against a dataset on disk."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,11 +42,12 @@ def score_folder(
     if len(trackers) > 1:
         raise InputError(results, f"it holds several trackers' results ({', '.join(trackers)}). Name one's folder.")
     (repeats,) = trackers.values()
-    curves, notes = {}, [*missing_results(repeats, list(targets)), *unused_results(repeats)]
+    one_file, curves = results.is_file(), {}
+    notes = [] if one_file else [*missing_results(repeats, list(targets)), *unused_results(repeats)]
     for index, (name, target) in enumerate(targets.items()):
         progress(index / len(targets), name)
         files = [run[name] for run in repeats if name in run]
-        if not skip_missing and (short := next((run for run in repeats if name not in run), None)):
+        if not (skip_missing or one_file) and (short := next((run for run in repeats if name not in run), None)):
             cause = f"this result is missing ({len(targets) - len(short)} of {len(targets)} are)."
             raise InputError(folder_of(short) / f"{name}.txt", f"{cause} --skip-missing scores the others.")
         runs = {file: read_sequence_result(file, target) for file in files}

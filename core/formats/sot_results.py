@@ -21,10 +21,19 @@ _RUN_NUMBER = re.compile(r"_\d{3}$")
 
 
 def find_results(folder: Path, sequences: Iterable[str]) -> dict[str, Repeats]:
-    """By name, the trackers that have results for any of the sequences in `folder`, or up to two levels below."""
+    """By name, the trackers that have results for any of the sequences in `folder`, or up to two levels below.
+
+    One result file may stand in place of the folder.
+    """
+    sequences = list(sequences)
+    if folder.is_file():
+        file = folder.parent.resolve() / folder.name
+        if not (paired := pair_by_name(sequences, {file.stem: file})):
+            raise InputError(folder, f"it is named after no sequence, such as {sequences[0]}.txt.")
+        return {file.parent.name: [paired]}
     if not folder.is_dir():
-        raise InputError(folder, "expected a folder of results." if folder.exists() else "there is no such folder.")
-    folder, sequences = folder.resolve(), list(sequences)
+        raise InputError(folder, "there is no such file or folder.")
+    folder = folder.resolve()
     if own := pair_by_name(sequences, _by_stem(folder)):
         return {_RUN_NUMBER.sub("", folder.name): [own]}
     found: dict[Path, Repeats] = {}

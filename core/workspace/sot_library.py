@@ -19,7 +19,7 @@ from touchline.core.formats.paths import Permit
 from touchline.core.formats.result_sets import listed
 from touchline.core.formats.sot_attributes import read_attributes
 from touchline.core.formats.sot_datasets import SotSequence, read_sot_dataset
-from touchline.core.formats.sot_results import Repeats, find_results, pair_by_name, read_sequence_result
+from touchline.core.formats.sot_results import find_results, pair_by_name, read_sequence_result
 from touchline.core.workspace.entries import entry_runs, import_entry, replace_earlier
 from touchline.core.workspace.inputs import record_inputs
 from touchline.core.workspace.sot_scores import run_summary, true_target
@@ -143,7 +143,7 @@ def import_sot_results(
     """
     if not (known := _known(workspace)):
         raise TouchlineError("Add the dataset before its results: they are paired with its sequences by name.")
-    trackers = _find_trackers(path, [clip.sequence for clip, _ in known])
+    trackers = find_results(path, [clip.sequence for clip, _ in known])
     read = defaultdict(list)
     for done, (clip, truth) in enumerate(known):
         progress(0.3 * done / len(known), "Reading")
@@ -181,15 +181,6 @@ def import_sot_results(
     if replaced := replace_earlier(workspace, runs):
         tell(f"Moved {replaced.deletion.title} to the trash.")
     return runs
-
-
-def _find_trackers(path: Path, sequences: list[str]) -> dict[str, Repeats]:
-    if not path.is_file():
-        return find_results(path, sequences)
-    file = path.parent.resolve() / path.name
-    if not (paired := pair_by_name(sequences, {file.stem: file})):
-        raise InputError(path, f"it is named after no sequence in the library, such as {sequences[0]}.txt.")
-    return {file.parent.name: [paired]}
 
 
 def _expected(known: list[Known], imported: set[str], with_results: set[str]) -> list[str]:

@@ -180,3 +180,9 @@ def test_small_and_fast_follow_the_papers_rules():
 def test_first_loss_ignores_a_slip_and_hidden_frames():
     assert first_loss(np.array([1, 0, 0.8, -1, -1, -1, -1, -1, 0.7])) is None
     assert first_loss(np.array([1, 0, 0.8, 0, 0, -1, 0, 0, 0, 0.9])) == 3
+
+
+def test_one_result_file_is_scored_on_its_own_sequence(cli, tmp_path):
+    root = avist(avist(tmp_path / "AVisT"), "rain_1")
+    scores = json.loads(cli("score", "sot", root, write(tmp_path / "results/rain_1.txt", BOXES), "--json").out)
+    assert (list(scores["sequences"]), scores["combined"]["OP75"]) == (["rain_1"], 100)
