@@ -3,9 +3,10 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +21,7 @@ MAX_HEADER_LINES = 100
 _SEPARATORS = (";", "\t", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 _SPACES = " \t\u00a0"
+_Parsed = tuple[np.ndarray, dict[int, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Numbers:
     """Each row's line in the file, from 1."""
     header: list[list[str]]
     """The cells of the lines above the data, empty lines left out."""
+    words: dict[int, np.ndarray] = field(default_factory=dict)
+    """By column, where text was let pass: each row's text, or an empty string."""
 
     def refuse(self, bad_rows: np.ndarray, cause: str) -> None:
         """Raise an error that names the first row that the mask marks, if it marks any."""
@@ -43,9 +47,9 @@ def read_numbers(
 ) -> Numbers:
     """Read a table of numbers. With `numeric_header`, a line is a header whenever its first cell is no number.
 
-    `remarks` is given the header's rows, and says in which columns, counted from 0, text is read as an empty cell.
+    `remarks` is given the header's rows, and says in which columns, counted from 0, text is let pass, into `words`.
     """
-    text = read_text(path)
+    text = read_text(path, table=True)
     above, separator, offset = _find_data(path, text)
     header = {number: _cells(line, separator) for number, line in above.items()}
     if offset == len(text):
@@ -54,7 +58,7 @@ def read_numbers(
         return Numbers(path, np.empty((0, 0)), np.empty(0, int), list(header.values()))
     first_line = text.count("\n", 0, offset) + 1
     body = _normalised(path, text[offset:], separator, first_line)
-    values = _parse(path, body, "," if separator == "," else ";", first_line, remarks(list(header.values())))
+    values, words = _parse(path, body, "," if separator == "," else ";", first_line, remarks(list(header.values())))
     used = ~np.isnan(values).all(axis=1)
     filled = np.flatnonzero(~np.isnan(values).all(axis=0))
     width = max(filled[-1] + 1 if len(filled) else 0, values.shape[1] if numeric_header else 0)
@@ -64,12 +68,13 @@ def read_numbers(
         if not numeric_header and sum(map(bool, cells)) >= width - 1 and numbers >= max(1, width / 3):
             culprit = next((cell for cell in cells if not _is_number(cell)), "")
             raise InputError(path, f"{culprit[:40]!r} is not a number.", number)
-    return Numbers(path, values[used, :width], np.flatnonzero(used) + first_line, list(header.values()))
+    words = {column: cells[used] for column, cells in words.items()}
+    return Numbers(path, values[used, :width], np.flatnonzero(used) + first_line, list(header.values()), words)
 
 
 def read_records(path: Path, required: Sequence[str]) -> pl.DataFrame:
     """Read a table with named columns as trimmed text, plus a `line` column. Names come back in `column_key` form."""
-    text = read_text(path, most_rows=MAX_FRAMES)
+    text = read_text(path, most_rows=MAX_FRAMES, table=True)
     for number, (offset, line) in enumerate(islice(_lines(path, text), MAX_HEADER_LINES), 1):
         for separator in _SEPARATORS:
             names = [column_key(cell) for cell in _cells(line, separator)]
@@ -165,7 +170,7 @@ def _normalised(path: Path, body: str, separator: str, first_line: int) -> str:
     return body.replace(",", ".")
 
 
-def _parse(path: Path, body: str, separator: str, first_line: int, remarks: Container[int]) -> np.ndarray:
+def _parse(path: Path, body: str, separator: str, first_line: int, remarks: Container[int]) -> _Parsed:
     width = len(_cells(body.partition("\n")[0], separator))
     check_limit(path, width, MAX_COLUMNS, "columns")
     body = body.rstrip()
@@ -175,7 +180,7 @@ def _parse(path: Path, body: str, separator: str, first_line: int, remarks: Cont
         with suppress(ValueError):
             values = np.loadtxt(io.BytesIO(text), delimiter=separator, comments=None, quotechar='"', ndmin=2)
             if len(values) == body.count("\n") + 1:
-                return values
+                return values, {}
     return _parse_by_line(path, body, separator, width, first_line, remarks)
 
 
@@ -191,10 +196,11 @@ def _gaps_filled(body: str, separator: str, width: int) -> str:
 
 def _parse_by_line(
     path: Path, body: str, separator: str, width: int, first_line: int, remarks: Container[int]
-) -> np.ndarray:
+) -> _Parsed:
     """The slow way, which can name the line at fault, and lets comments and empty surplus cells pass."""
     lines = body.split("\n")
     values = np.full((len(lines), width), np.nan)
+    words: dict[int, np.ndarray] = defaultdict(lambda: np.full(len(lines), "", object))
     for row, line in enumerate(lines):
         cells = [] if line.startswith("#") else _cells(line, separator)
         if any(cells[width:]):
@@ -204,4 +210,6 @@ def _parse_by_line(
                 values[row, column] = float(cell)
             elif cell and column not in remarks:
                 raise InputError(path, f"{cell[:40]!r} in column {column + 1} is not a number.", first_line + row)
-    return values
+            elif cell:
+                words[column][row] = cell
+    return values, words

@@ -22,8 +22,9 @@ _MOST_CLASSES = 1_000
 _WORDS: dict[Kind | None, set[str]] = {
     Kind.GOALKEEPER: {"goalkeeper", "keeper", "goalie", "gk"},
     Kind.REFEREE: {"referee", "ref", "linesman", "umpire", "official"},
-    Kind.PLAYER: {"player", "person", "people", "pedestrian", "team"},
-    None: {"coach", "staff", "spectator", "crowd", "boy", "goal", "goalpost", "net", "hoop", "rim", "flag", "cone"},
+    Kind.PLAYER: {"player", "person", "people", "pedestrian", "team", "carrier", "handler"},
+    None: {"coach", "staff", "spectator", "crowd", "boy", "ignore", "ignored", "background"}
+    | {"goal", "goalpost", "net", "hoop", "rim", "flag", "cone", "pitch", "court"},
     Kind.BALL: {"ball", "football", "soccerball", "basketball", "handball"},
 }
 
@@ -54,6 +55,19 @@ def named_classes(numbers: Numbers, classes: np.ndarray) -> Classes | None:
         return None
     known = np.isin(classes, np.arange(len(listed)) + 1) | (classes == -1)  # -1 is a box without a label.
     numbers.refuse(~known, f"the class must be from 1 to {len(listed)}, since {path.name} names so many.")
+    return _by_names(listed, classes, path.name)
+
+
+def worded_classes(cells: np.ndarray, source: str) -> Classes | None:
+    """Kinds and teams by a name in each row. None where there are too many names to be classes."""
+    listed = list(filter(None, dict.fromkeys(cells)))
+    if not 0 < len(listed) <= _MOST_CLASSES:
+        return None
+    numbers = {name: number for number, name in enumerate(listed, 1)}
+    return _by_names(listed, np.array([numbers.get(cell, -1) for cell in cells]), source)
+
+
+def _by_names(listed: list[str], classes: np.ndarray, source: str) -> Classes:
     names = {number: listed[number - 1] for number in np.unique(classes[classes > 0]).astype(int).tolist()}
     kinds = {number: _kind(name) for number, name in names.items()}
     sides = {_side(name): name for number, name in names.items() if kinds[number] is Kind.PLAYER and _side(name)}
@@ -75,16 +89,18 @@ def named_classes(numbers: Numbers, classes: np.ndarray) -> Classes | None:
             "distractor": outside_play,
         },
         (first, second) if team_of_side else None,
-        (f"{path.name} names the classes {readings}.",),
+        (f"{source} names the classes {readings}.",),
     )
 
 
-def truth_classes(numbers: Numbers, flags: np.ndarray, classes: np.ndarray, visibility: np.ndarray) -> Classes:
-    """From columns 7 to 9. A flag of 0 excludes a row, unless the column holds scores such as 0.83 instead."""
+def truth_classes(
+    numbers: Numbers, flags: np.ndarray, classes: np.ndarray, visibility: np.ndarray, named: Classes | None
+) -> Classes:
+    """From columns 7 to 9, or as `named`. A flag of 0 excludes a row, unless the column holds scores such as 0.83."""
     ignore = (flags == 0) & ~(flags % 1 > 0).any()
     is_visibility = (visibility >= 0) & (visibility <= 1)
     columns: dict[str, np.ndarray | pl.Series] = {"visibility": np.where(is_visibility, visibility, np.nan)}
-    if named := named_classes(numbers, classes):
+    if named:
         columns |= named.columns | {"ignore": ignore | np.asarray(named.columns["distractor"])}
         return Classes(columns, named.team_names, named.notes)
     known = np.isin(classes, np.arange(1, LAST_CLASS + 1))

@@ -14,7 +14,14 @@ from touchline.core.domain.tracks import BOX, KIND, NO_TRACK, SCHEMA, Tracks
 from touchline.core.formats.atomic import atomic_path
 from touchline.core.formats.box_columns import is_box_name, named_boxes
 from touchline.core.formats.delimited import Numbers, column_key, read_numbers
-from touchline.core.formats.label_classes import LAST_CLASS, PEDESTRIAN, Classes, named_classes, truth_classes
+from touchline.core.formats.label_classes import (
+    LAST_CLASS,
+    PEDESTRIAN,
+    Classes,
+    named_classes,
+    truth_classes,
+    worded_classes,
+)
 from touchline.core.formats.track_file import TrackFile
 
 COUNTS_FROM_ZERO = "The file counts frames from 0, so its frame 0 is aligned with frame 1."
@@ -30,6 +37,8 @@ _NAMES = {
     8: ("visibility", "vis"),
 }
 """What a header may call the standard columns, other than the box's."""
+_CLASS_NAMES = ("class_name", *_NAMES[7], "label")
+"""Columns that may give the class in words."""
 
 
 def read_mot(path: Path, labels: bool = False, frames: tuple[int, int] | None = None) -> TrackFile:
@@ -48,11 +57,12 @@ def read_mot(path: Path, labels: bool = False, frames: tuple[int, int] | None = 
         **dict(zip(BOX, values[:, 2:6].T, strict=True)),
     }
     scores, class_ids, visibility = values[:, 6:9].T
+    named = _worded_classes(numbers) or named_classes(numbers, class_ids)
     if labels:
-        classes = truth_classes(numbers, scores, class_ids, visibility)
+        classes = truth_classes(numbers, scores, class_ids, visibility, named)
     else:
         columns["score"] = np.where(scores == -1, np.nan, scores)
-        classes = named_classes(numbers, class_ids) or _detected_classes(class_ids)
+        classes = named or _detected_classes(class_ids)
     notes = (COUNTS_FROM_ZERO, *classes.notes) if first_frame == 0 else classes.notes
     return TrackFile(_tracks(columns | classes.columns), first_frame, team_names=classes.team_names, notes=notes)
 
@@ -89,9 +99,15 @@ def _header(rows: list[list[str]]) -> list[str] | None:
 def _unread_columns(rows: list[list[str]]) -> Container[int]:
     if (header := _header(rows)) is None:
         return range(_STANDARD_COLUMNS, MAX_COLUMNS)
-    names = set().union(*_NAMES.values())
+    names = set().union(*_NAMES.values()).difference(_CLASS_NAMES)
     read = {column for column, cell in enumerate(header) if column_key(cell) in names or is_box_name(cell)}
     return set(range(MAX_COLUMNS)) - read
+
+
+def _worded_classes(numbers: Numbers) -> Classes | None:
+    header = _header(numbers.header) or []
+    worded = {column_key(cell): numbers.words[column] for column, cell in enumerate(header) if column in numbers.words}
+    return next((worded_classes(worded[key], f"The column {key}") for key in _CLASS_NAMES if key in worded), None)
 
 
 def _standard_columns(numbers: Numbers) -> np.ndarray:

@@ -18,7 +18,7 @@ _LARGEST = 1e9
 
 def read_boxes(path: Path) -> Numbers:
     """Rows of x, y, width and height. A row's place is its frame, so nothing may be left out silently."""
-    text = read_text(path, most_rows=MAX_FRAMES)
+    text = read_text(path, most_rows=MAX_FRAMES, table=True)
     if nan := re.search(r'(?im)^[ \t"]*[-+]?nan\b', text):
         raise InputError(
             path, "NaN is not a box. Write 0,0,0,0 where there is none.", text.count("\n", 0, nan.end()) + 1

@@ -11,7 +11,7 @@ import numpy as np
 from bs4.dammit import UnicodeDammit
 
 from touchline.core.domain.errors import InputError
-from touchline.core.domain.limits import MAX_ROWS, MAX_TEXT_BYTES, check_limit
+from touchline.core.domain.limits import MAX_COLUMNS, MAX_ROWS, MAX_TEXT_BYTES, check_limit
 from touchline.core.formats.paths import permitted
 
 _START_BYTES = 65_536
@@ -23,8 +23,11 @@ _TOO_BIG = f"the file holds more than {MAX_TEXT_BYTES >> 30} GB of text, which i
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns of lost characters when a file is empty.
 
 
-def read_text(path: Path, most_rows: int = MAX_ROWS) -> str:
-    """UTF-8, or Excel's cp1252 or UTF-16, gzipped if so named. Every line end becomes a line feed."""
+def read_text(path: Path, most_rows: int = MAX_ROWS, table: bool = False) -> str:
+    """UTF-8, or Excel's cp1252 or UTF-16, gzipped if so named. Every line end becomes a line feed.
+
+    The rows of a `table` are limited in length too, whereas JSON or XML may be one line.
+    """
     if not permitted(path).is_file():
         raise InputError(
             path, "this is a folder, where a file was expected." if path.is_dir() else "there is no such file."
@@ -35,7 +38,7 @@ def read_text(path: Path, most_rows: int = MAX_ROWS) -> str:
         with _open(path) as stream:
             if _BINARY.search(_decoded(stream.read(_START_BYTES))):
                 raise InputError(path, _NOT_TEXT)
-            _check_size(path, stream, most_rows)
+            _check_size(path, stream, most_rows, table)
             text = _decoded(stream.read())
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(path, "this is not a whole gzip file.") from error
@@ -58,12 +61,14 @@ def _open(path: Path) -> BufferedIOBase:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def _check_size(path: Path, stream: BufferedIOBase, most_rows: int) -> None:
+def _check_size(path: Path, stream: BufferedIOBase, most_rows: int, table: bool) -> None:
     """A piece at a time, so that too large a file never fills the memory. Leaves the stream at its start."""
     stream.seek(0)
     rows = 0
     while chunk := stream.read(_CHUNK_BYTES):
         line_end = b"\n" if b"\n" in chunk else b"\r"
+        if table and len(chunk) == _CHUNK_BYTES and line_end not in chunk:
+            raise InputError(path, f"this row is too long: the limit is {MAX_COLUMNS:,} columns and 1 MB.", rows + 1)
         rows += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord(line_end)))  # `bytes.count` is slower
         check_limit(path, rows, most_rows, "rows")
         if stream.tell() > MAX_TEXT_BYTES:

@@ -105,3 +105,18 @@ def test_text_is_let_pass_only_in_columns_that_are_not_read(tmp_path):
     (tmp_path / "a.csv").write_text(text.replace("0.5", "high"))
     with pytest.raises(InputError, match="line 2: 'high' in column 5 is not a number"):
         read_tracks(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("read", [read_tracks, read_truth])
+@pytest.mark.parametrize(("columns", "start"), [("class", ""), ("class_id,class_name", "3,")])
+def test_a_class_may_be_given_in_words(tmp_path, read, columns, start):
+    names = ["ball carrier", "sports ball", "referee"]
+    rows = "".join(f"1,{track},10,20,40,80,{start}{name}\n" for track, name in enumerate(names))
+    (tmp_path / "a.csv").write_text(f"frame,id,x1,y1,x2,y2,{columns}\n{rows}")
+    assert read(tmp_path / "a.csv").tracks.table["kind"].to_list() == ["player", "ball", "referee"]
+
+
+def test_an_endless_row_is_refused_wherever_it_is(tmp_path):
+    (tmp_path / "a.txt").write_text(boxes([1]) + "1," * 2**21)
+    with pytest.raises(InputError, match="line 11: this row is too long"):
+        read_tracks(tmp_path / "a.txt")
