@@ -4,6 +4,7 @@ from pathlib import Path
 
 from touchline.core.domain.clip import Clip, Run
 from touchline.core.domain.errors import NotFoundError, TouchlineError
+from touchline.core.workspace.inputs import clips_read_from
 from touchline.core.workspace.match import match_runs
 from touchline.core.workspace.store import Workspace
 
@@ -11,13 +12,14 @@ _LISTED = 8
 
 
 def find_clip(workspace: Workspace, words: str) -> Clip:
-    """By name or ID, or by the path of its video or sequence folder."""
+    """By name or ID, or by the path of a file or folder that it was read from."""
     clips = workspace.clips()
     found = [clip for clip in clips if words in (clip.id, clip.name, clip.title, clip.sequence)]
     if not found and (path := Path(words)).exists():
-        found = [clip for clip in clips if clip.source and path.resolve() in (clip.source, clip.source.parent)]
+        found = clips_read_from(workspace, path)
     if len(found) > 1:
-        raise TouchlineError(f"Several clips are called {words}. Give one's ID: {', '.join(c.id for c in found)}.")
+        ids = ", ".join(clip.id for clip in found)
+        raise TouchlineError(f"Several clips are called {words}. Give the path of one's file, or its ID: {ids}.")
     if not found:
         names = "; ".join(clip.name for clip in clips[:_LISTED]) + ("; ..." if len(clips) > _LISTED else "")
         has = f"It has: {names}" if clips else "It is empty."

@@ -14,6 +14,7 @@ from touchline.core.formats.naming import Naming, recognise, sequence_name
 from touchline.core.formats.paths import expand_home
 from touchline.core.formats.providers import ProviderFiles, find_provider_files, read_provider
 from touchline.core.formats.sequence_info import SequenceInfo, read_sequence_info
+from touchline.core.formats.sot_datasets import annotations_of
 from touchline.core.formats.sportslabkit import is_sportslabkit
 from touchline.core.formats.teamtrack_trajectory import is_trajectory, read_trajectories, window_name
 from touchline.core.formats.text import first_lines
@@ -48,9 +49,11 @@ class Sequence:
         return read_sequence_info(self.info_file) if self.info_file else SequenceInfo()
 
     def files(self) -> list[Path]:
-        """Everything that reading the sequence opens, links among its frames included."""
-        frames = self.footage.iterdir() if self.footage and self.footage.is_dir() else []
-        return [*filter(None, (self.footage, self.info_file)), *self.track_files(), *filter(Path.is_symlink, frames)]
+        """Everything that reading the sequence opens, with links among its frames and their single-object labels."""
+        files = [*filter(None, (self.footage, self.info_file)), *self.track_files()]
+        if self.footage and self.footage.is_dir():
+            files += [*filter(Path.is_symlink, self.footage.iterdir()), *annotations_of(self.footage)]
+        return files
 
     def track_files(self) -> list[Path]:
         """What its labels or tracking data are read from."""
@@ -124,12 +127,18 @@ def find_picked(folder: Path) -> list[Sequence]:
 
 
 def _is_sequence_folder(folder: Path) -> bool:
-    return any((folder / name).exists() for name in ("seqinfo.ini", "gt/gt.txt", "img1", "img1.mp4"))
+    return _describes_a_sequence(folder) or (folder / "gt/gt.txt").exists()
+
+
+def _describes_a_sequence(folder: Path) -> bool:
+    return any((folder / name).exists() for name in ("seqinfo.ini", "img1", "img1.mp4"))
 
 
 def _named_file(path: Path) -> Sequence:
     if path.stem == "img1" and _is_sequence_folder(path.parent):
         return _sequence_folder(path.parent)
+    if path.parts[-2:] == ("gt", "gt.txt") and _describes_a_sequence(path.parents[1]):
+        return _sequence_folder(path.parents[1])
     for provider in find_provider_files(path.parent, including=path):
         return _provider(provider)
     if path.suffix.lower() in TRACK_SUFFIXES:

@@ -67,6 +67,15 @@ def read_sot_dataset(path: Path, permit: Permit = Path) -> SotDataset:
     return SotDataset(path, list(sequences.values()))
 
 
+def annotations_of(footage: Path) -> list[Path]:
+    """The single-object labels and flags that lie with a folder of frames, in any of the layouts."""
+    folder = footage.absolute().parent if footage.name == "img" else footage.absolute()
+    root, name = folder.parent.parent, folder.name
+    beside = [folder / file for file in (_LASOT, *_OTB_NAMES, *(f"{kind}.txt" for kind in _FLAGS))]
+    apart = [root / "anno" / f"{name}.txt", *(root / kind / f"{name}_{kind}.txt" for kind in _FLAGS)]
+    return [file for file in beside + apart if file.is_file()]
+
+
 def text_files(folder: Path) -> list[Path]:
     return sorted(file for file in folder.glob("*.[tT][xX][tT]") if file.name[0] != ".")
 

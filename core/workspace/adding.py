@@ -31,6 +31,7 @@ from touchline.core.workspace.trash import Deletion
 from touchline.core.workspace.views import load_tracks
 
 _ADDED_TRACKS = "added-tracks"
+_STATED_RATE = "stated-rate"
 _NO_RATE = (
     f"No frame rate is stated, so it plays at {FOLDER_FPS} a second and gives no speeds. "
     "Give the rate with --fps, or under Edit in the Library."
@@ -54,6 +55,12 @@ class _AddedTracks(BaseModel):
     path: Path | None = None
     content: str = ""
     run: str = ""
+
+
+class _StatedRate(BaseModel):
+    """What a clip's files said of its rate when they were last read."""
+
+    fps: float | None = None
 
 
 def apply_hints(workspace: Workspace, clip: Clip, hints: Hints) -> list[str]:
@@ -114,8 +121,8 @@ class Addition:
         changed = bool(sequence.track_files()) and self._tracks_may_differ(clip)
         asks_another_rate = self.hints.fps not in (None, clip.fps) and not sequence.footage
         file = self._read(clip.pitch, clip.dataset) if changed or asks_another_rate else None
-        stated = sequence.info().fps or (file.fps if file else None)
-        self.changes += apply_hints(workspace, clip, self.hints.model_copy(update={"fps": stated or self.hints.fps}))
+        rate = self._rate_to_apply(clip, sequence.info().fps or (file.fps if file else None))
+        self.changes += apply_hints(workspace, clip, self.hints.model_copy(update={"fps": rate}))
         clip = workspace.clip(clip.id)
         self.notes.append(unused_rate_note(self._rate_source(clip), clip.fps, self.hints.fps))
         self.notes.append(_NO_RATE if clip.fps_assumed else None)
@@ -142,7 +149,16 @@ class Addition:
         )
         with self.workspace.catalogue.transaction():
             self._store(self.workspace.add_clip(clip), file)
+            self.workspace.documents.put(clip.id, _STATED_RATE, _StatedRate(fps=file.fps))
         return clip
+
+    def _rate_to_apply(self, clip: Clip, stated: float | None) -> float | None:
+        """A rate that was corrected under Edit stays, until the file states another or the user gives one."""
+        if stated is None:
+            return self.hints.fps
+        before = self.workspace.documents.get(clip.id, _STATED_RATE, _StatedRate).fps
+        self.workspace.documents.put(clip.id, _STATED_RATE, _StatedRate(fps=stated))
+        return stated if self.hints.fps or stated != before else None
 
     def _take_tracks(self, clip: Clip, file: TrackFile) -> None:
         workspace, truth = self.workspace, self.workspace.truth(clip.id)

@@ -98,7 +98,7 @@ def import_results(
     folder = permit(expand_home(folder))
     files, imported = _result_files(folder), Imported()
     # Footage last, so that it wins: a label file of the same name may be in the library as a clip of its own.
-    ranked = sorted(workspace.clips(), key=lambda clip: (clip.source is not None, clip.width > 0, clip.added))
+    ranked = sorted(workspace.clips(), key=lambda clip: (_richness(clip), clip.added))
     clips = {clip.sequence.lower(): clip for clip in ranked}
     named = {clips[sequence].id for sequence in files.keys() & clips.keys()}
     if named & {run.clip for run in workspace.runs(origins=[Origin.TARGET])}:
@@ -122,7 +122,7 @@ def import_results(
                 if others:
                     raise InputError(file, f"{others[0]} has the same name. Import one tracker's folder at a time.")
                 imported.runs.append(_store_result(workspace, clips[sequence], permit(file), shown, entry))
-                notes.add(clips[sequence].name, *imported.runs[-1].notes)
+                notes.add(clips[sequence].name, *imported.runs[-1].notes, _namesake_note(clips[sequence], ranked))
             except TouchlineError as error:
                 imported.problems.append(str(error))
     finally:
@@ -133,6 +133,19 @@ def import_results(
     if imported.runs and (missing := _without_results(workspace, list(clips.values()), named, entry)):
         imported.problems.append(f"{imported.runs[0].name} has no result file for {listed(missing)}.")
     return imported
+
+
+def _richness(clip: Clip) -> tuple[bool, bool]:
+    return clip.source is not None, clip.width > 0
+
+
+def _namesake_note(chosen: Clip, clips: list[Clip]) -> str | None:
+    if sum((c.sequence.lower(), _richness(c)) == (chosen.sequence.lower(), _richness(chosen)) for c in clips) == 1:
+        return None
+    return (
+        "Several clips have this sequence name, and the results went to the one added last. "
+        "For another, attach the file under Edit in the Library."
+    )
 
 
 def _result_files(path: Path) -> dict[str, list[Path]]:

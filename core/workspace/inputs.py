@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from touchline.core.domain.clip import Origin, Run
+from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.errors import InputError
 from touchline.core.workspace.store import Workspace
 
@@ -24,20 +24,32 @@ def record_inputs(workspace: Workspace, owner: str, paths: Iterable[Path | None]
     workspace.documents.update(owner, _INPUTS, _Inputs, lambda old: _Inputs(stamps=old.stamps | stamps))
 
 
+def clips_read_from(workspace: Workspace, path: Path) -> list[Clip]:
+    """Those made from this file, or from files directly in this folder."""
+    place = path.resolve()
+
+    def files(clip: Clip) -> list[Path]:
+        return [*filter(None, [clip.source]), *workspace.documents.get(clip.id, _INPUTS, _Inputs).stamps]
+
+    return [clip for clip in workspace.clips() if any(place in (file, file.parent) for file in files(clip))]
+
+
 def check_output(path: Path, *inputs: Path | None, workspace: Workspace | None = None) -> None:
     """Refuse, before the work is done, to write over a folder, one of the work's `inputs`, or one of a workspace's.
 
     The workspace is by default the chosen one, where it exists.
     """
-    if path.is_dir():
+    # Writing makes missing folders, after which new/../a.csv is a.csv.
+    target = path if path.exists() else Path(os.path.realpath(path))
+    if target.is_dir():
         raise InputError(path, "this is a folder. Give a file name.")
-    if not path.exists():
+    if not target.exists():
         return
-    if any(_is_or_holds(given, path) for given in inputs if given):
+    if any(_is_or_holds(given, target) for given in inputs if given):
         raise InputError(path, "this is one of the inputs, and would be overwritten. Choose another file.")
     if workspace is None and not Workspace.exists():
         return
-    if use := next(_uses(workspace or Workspace(), path), None):
+    if use := next(_uses(workspace or Workspace(), target), None):
         raise InputError(path, f"this is one of the inputs of {use}, and would be overwritten. Choose another file.")
 
 

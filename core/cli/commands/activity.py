@@ -213,4 +213,4 @@ def _check_out(out: Path, source: Path, *others: Path | None) -> None:
     from touchline.core.workspace.inputs import check_output
 
     # Listing a dataset's files means reading its annotations, and only a file that is there can be one of them.
-    check_output(out, *others, *(input_files(source) if out.exists() else []))
+    check_output(out, *others, *(input_files(source) if out.resolve().exists() else []))

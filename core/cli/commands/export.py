@@ -23,7 +23,7 @@ def _seconds(time: str) -> float:
 
 @app.command()
 def export(
-    clip: Annotated[str, typer.Argument(help="A clip of the library, by name, ID or the path of its video.")],
+    clip: Annotated[str, typer.Argument(help="A clip of the library, by name, ID or the path of its file.")],
     out: Annotated[Path, typer.Option(help="The file to write: .mp4, .txt, .csv, .parquet or .xml.")],
     form: Annotated[ExportFormat | None, typer.Option("--format", show_default="by suffix; .csv is players")] = None,
     run: Annotated[

@@ -46,6 +46,8 @@ def follow(
     sequence = find_sequence(clip)
     video = sequence.video()
     check_output(out, *sequence.files())
+    for remark in video.notes:
+        note(remark)
     following.frame_range(video, start, stop)
     following.box_in_frame(numbers, video.width, video.height)
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -67,7 +69,7 @@ def follow(
 @score.command()
 def sot(
     dataset: Annotated[Path, typer.Argument(help="A folder in AVisT's, OTB's or LaSOT's layout. Needs no frames.")],
-    results: Annotated[Path, typer.Argument(help="One tracker's folder, with <sequence>.txt for each sequence.")],
+    results: Annotated[Path, typer.Argument(help="One tracker's folder of <sequence>.txt files, or one of them.")],
     attributes: Annotated[
         list[Path] | None, typer.Option(metavar="JSON", help="One of pytracking's attribute or scenario files.")
     ] = None,
@@ -133,7 +135,7 @@ def stress(
     json: JsonOption = False,
 ) -> None:
     """Track a labelled clip under simulated fog, rain, darkness and more, and score each severity."""
-    from touchline.core.cli.output import print_json, print_scores, progress_bar
+    from touchline.core.cli.output import note, print_json, print_scores, progress_bar
     from touchline.core.domain.errors import InputError, TouchlineError
     from touchline.core.metrics.mot import Matching
     from touchline.core.video.treatment import CONDITIONS
@@ -163,6 +165,8 @@ def stress(
     added = add_path(workspace, clip)
     if len(clips := added.clips + added.known) != 1:
         raise InputError(clip, f"a stress test takes one clip, and this folder holds {len(clips)}.")
+    for remark in added.notes.lines():
+        note(remark)
     with progress_bar("Stress test") as progress:
         cases = sweep_cases(workspace, clips[0], run_sweep(workspace, clips[0], sweep, progress))
     rows = dict(

@@ -20,7 +20,7 @@ from touchline.core.formats.sportslabkit import sportslabkit_text
 from touchline.core.simulation.film import simulate_film
 from touchline.core.workspace.attachments import attach_result, attach_truth, ball_ids, import_results
 from touchline.core.workspace.calibrations import load_calibration, save_calibration
-from touchline.core.workspace.clip_details import change_size, change_sport
+from touchline.core.workspace.clip_details import change_rate, change_size, change_sport
 from touchline.core.workspace.footage import frame_times
 from touchline.core.workspace.inputs import check_output
 from touchline.core.workspace.library import Hints, add_path
@@ -275,3 +275,35 @@ def test_an_upload_outlives_its_batch_while_its_clip_is_in_the_trash(workspace, 
     workspace.delete_clip(clip.id)
     discard_uploads(workspace, batch)
     assert clip.source.exists()
+
+
+def test_a_corrected_rate_stays_until_the_file_states_another(workspace, tmp_path):
+    frames_folder(tmp_path / "s" / "img1")
+    (tmp_path / "s/seqinfo.ini").write_text("[Sequence]\nframeRate=30\n")
+    [clip] = add_path(workspace, tmp_path / "s").clips
+    change_rate(workspace, clip, 25)
+    assert add_path(workspace, tmp_path / "s").known[0].fps == 25
+    (tmp_path / "s/seqinfo.ini").write_text("[Sequence]\nframeRate=50\n")
+    assert add_path(workspace, tmp_path / "s").known[0].fps == 50
+
+
+def test_adding_a_sequences_corrected_gt_file_corrects_its_clip(workspace, tmp_path):
+    add_path(workspace, sequence(tmp_path / "s", walking_boxes(players=1)))
+    write_mot(tmp_path / "s/gt/gt.txt", walking_boxes(players=3))
+    add_path(workspace, tmp_path / "s/gt/gt.txt")
+    assert len(load_tracks(workspace, truth_of(workspace)).ids()) == 3
+
+
+def test_clips_of_one_name_are_told_apart_by_their_files(cli, tmp_path):
+    for folder, players in (("a", 14), ("b", 12)):
+        assert cli("add", positions_file(tmp_path / folder / "game.csv", players=players), "--fps", 25).code == 0
+    assert cli("export", tmp_path / "a/game.csv", "--out", tmp_path / "players.csv").code == 0
+    assert len(pl.read_csv(tmp_path / "players.csv")) == 14
+
+
+def test_results_say_when_their_name_fits_several_clips(workspace, tmp_path):
+    for players in (1, 2):
+        write_mot(tmp_path / f"{players}/s.txt", walking_boxes(players=players))
+        add_path(workspace, tmp_path / f"{players}/s.txt")
+        notes = import_results(workspace, tmp_path / "1", "X").notes
+        assert any("Several clips" in note for note in notes) == (players == 2)

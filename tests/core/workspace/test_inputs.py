@@ -38,6 +38,7 @@ def test_an_input_is_spared_under_every_name(sequence, tmp_path, cli, name):
     (tmp_path / "folder").symlink_to(original.parent)
     for path in (original, tmp_path / "soft", tmp_path / "hard", tmp_path / "folder" / original.name):
         assert refused(cli, path)
+    assert cli("export", "s", "--format", "mot", "--out", tmp_path / "new" / ".." / name).code == 2
     assert refused(cli, original.rename(tmp_path / "moved"))
 
 
@@ -58,6 +59,16 @@ def test_a_frame_in_a_clips_folder_is_spared(tmp_path, cli):
     assert cli("add", tmp_path / "frames", "--fps", 25).code == 0
     with pytest.raises(InputError, match="one of the inputs of frames"):
         check_output(tmp_path / "frames/1.png")
+
+
+@pytest.mark.parametrize(("frames", "labels"), [("a/img", "a/groundtruth_rect.txt"), ("sequences/a", "anno/a.txt")])
+def test_following_spares_a_benchmarks_labels_that_were_never_added(tmp_path, cli, frames, labels):
+    for folder in (tmp_path / frames, (tmp_path / labels).parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    for number in range(3):
+        cv2.imwrite(str(tmp_path / frames / f"{number}.png"), numbered_frame(number))
+    (tmp_path / labels).write_text("10,10,20,20\n" * 3)
+    assert refused(cli, tmp_path / labels, "follow", tmp_path / frames, "--box", "10,10,20,20")
 
 
 def test_a_run_that_kept_only_its_files_name_spares_files_of_that_name(workspace, tmp_path):
