@@ -30,6 +30,7 @@ SECTIONS = {
 }
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-inline: 2.2rem; max-width: 1880px; }
+[data-testid="stElementContainer"]:has(> .stHtml > script) { display: none; }
 [data-testid="stHeader"] { border-bottom: 1px solid rgb(128 140 136 / 22%); }
 </style>"""
 
@@ -39,6 +40,8 @@ def show_app() -> None:
     st.set_page_config(page_icon=str(assets / "icon.svg"), layout="wide")
     st.logo(str(assets / "logo.svg"), size="large")
     st.html(_STYLE)
+    double_clicks = (files("touchline.dashboard.widgets") / "double_click.js").read_text()
+    st.html(f"<script>{double_clicks}</script>", unsafe_allow_javascript=True)
     pages = {
         section: [
             st.Page(page_script(name), title=title, url_path=name, default=name == "home")

@@ -99,15 +99,29 @@ def test_a_dialog_outlasts_an_ending_job_a_deletion_and_a_failing_callback(works
 
 
 @pytest.mark.browser
-def test_a_double_click_deletes_one_thing(workspace, clip, dashboard, page):
-    run, truth = workspace.runs()
-    for delay in (0, 250):
-        page.goto(f"{dashboard.url}/library")
-        page.get_by_role("button", name="Edit").click()
-        page.get_by_role("tab", name="Runs").click()
-        page.get_by_role("dialog").get_by_role("button", name="Delete").first.click()
-        page.get_by_role("button", name="Move to the trash").dblclick(delay=delay)
-        page.get_by_text("Moved the run Tracked of Derby to the trash.").wait_for()
+def test_a_double_click_deletes_one_thing_and_puts_one_back(workspace, clip, dashboard, page):
+    def double_click(button, answered):
+        """With the page's answer between the two clicks, so that the second lands on something else."""
+        button.click()
+        answered.wait_for()
         settle(page)
-        assert workspace.runs() == [truth]
-        workspace.trash.restore(workspace.trash.holding(run.id).id)
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+
+    truth = workspace.truth(clip.id)
+    page.goto(f"{dashboard.url}/library")
+    page.get_by_role("button", name="Edit").click()
+    page.get_by_role("tab", name="Runs").click()
+    dialog = page.get_by_role("dialog").filter(has_text="Edit clip")
+    dialog.get_by_role("button", name="Delete").first.click()
+    double_click(page.get_by_role("button", name="Move to the trash"), dialog.get_by_text("Moved the run Tracked"))
+    dialog.get_by_role("button", name="Dismiss").click()
+    assert workspace.runs() == [truth]
+
+    workspace.delete_run(truth.id)
+    page.goto(f"{dashboard.url}/workspace")
+    only_row_left = page.locator("[class*=st-key-trashed-]").first.get_by_text("Tracked")
+    double_click(page.get_by_role("button", name="Put back").first, only_row_left)
+    page.get_by_role("button", name="Empty the trash").click()
+    page.get_by_text("Delete 1 item for good?").wait_for()
+    assert workspace.runs() == [truth]

@@ -107,7 +107,8 @@ export class Controls {
         const node = button(
           "action",
           title,
-          () => player.act(action),
+          // The second click of a double click would swap two players back, or settle the next doubt unseen.
+          (event) => (action.needs && event.detail > 1) || player.act(action),
           action.label,
           element("kbd", "", keyName(action.key)),
         );
