@@ -151,6 +151,7 @@ with stage:
         linked=True,
         shapes=shapes,
         markers=[*marks, *action_markers(workspace(), clip, run)],
+        before_controls=True,
         height=420,
     )
 load_ahead(PYDECK, PLOTLY)

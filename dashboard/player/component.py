@@ -52,6 +52,7 @@ def show_player(
     curves: Sequence[Curve] = (),
     actions: Sequence[Action] = (),
     listen: bool = True,
+    before_controls: bool = False,
     height: int = 560,
 ) -> PlayerState:
     """Play a clip with its layers. Put the layer that the page is about first: clicks and the graph prefer it.
@@ -68,6 +69,8 @@ def show_player(
             function that gives RGB frames of the clip's size. The clip's `id` must then name their content.
         markers: The clip's periods are added to them.
         listen: Rerun the page when the viewer pauses, seeks or selects. Actions always rerun it.
+        before_controls: Also report just before a click on the page, for controls that act on a playing clip. Not
+            inside a fragment: the click would rerun only that, and be lost.
         height: The most that the picture may take, in pixels.
     """
     orders = _orders(key)
@@ -100,6 +103,7 @@ def show_player(
         "options": {"pitch": pitch, "graph": graph or ""},
         "url": url,
         "listen": listen,
+        "beforeControls": before_controls,
         "height": height,
     }
     widget("player")(key=key, data=data, on_position_change=lambda: None, on_action_change=lambda: None)

@@ -144,6 +144,9 @@ def _edit(workspace: Workspace, clip: Clip, chosen: dict | None, player: str) ->
         if said := st.session_state.pop(key):
             actions.correct(workspace, clip, frame, None if said == _NOTHING else Action(said))
 
+    def add(key: str) -> None:
+        say(min(player_state(player).frame, clip.frame_count - 1), key)
+
     if chosen:
         key = f"action-name-{clip.id}-{chosen['frame']}-{chosen['label']}"
         st.selectbox(
@@ -158,15 +161,14 @@ def _edit(workspace: Workspace, clip: Clip, chosen: dict | None, player: str) ->
         )
     else:
         st.caption("Click an action to play it, and to correct it.")
-    frame = min(player_state(player).frame, clip.frame_count - 1)
     key = f"action-new-{clip.id}-{actions.correction_count(workspace, clip)}"
     st.selectbox(
-        f"Add an action at {clock(frame / clip.fps)}",
+        "Add an action at this moment",
         ACTIONS,
         None,
         format_func=str.capitalize,
-        placeholder="Pause at the moment, then choose",
+        placeholder="Choose one, paused or playing",
         key=key,
-        on_change=say,
-        args=[frame, key],
+        on_change=add,
+        args=[key],
     )

@@ -17,7 +17,7 @@ from touchline.dashboard.widgets.page import plain
 # No model of the workspace can have these names, since a file's name holds no slash.
 _BY_PATH, _BY_NAME = "/path", "/name"
 _MODEL_TITLES = {STARTER_NAME: "Starter", _BY_PATH: "A file on the host…", _BY_NAME: "An official YOLO model…"}
-_SCALES = (None, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
+_SCALES = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 
 
 def run_controls(clips: Sequence[Clip]) -> None:
@@ -73,7 +73,9 @@ def _settings() -> TrackSettings | None:
     scale = left.selectbox(
         "Detection scale",
         _SCALES,
-        format_func=lambda scale: "By players' size" if scale is None else f"{scale:.0%}",
+        index=None,
+        format_func="{:.0%}".format,
+        placeholder="By players' size",
         key="run-scale",
         help="The size at which the detector sees the video. Larger finds smaller people, and takes longer.",
     )

@@ -97,9 +97,9 @@ def test_a_click_on_the_map_seeks_to_when_the_player_was_there(workspace, dashbo
 
 
 @pytest.mark.browser
-def test_a_bookmark_made_while_playing_has_that_moment_and_a_double_click_makes_one(workspace, dashboard, page):
+def test_controls_work_while_the_clip_plays_and_the_address_keeps_the_paused_frame(workspace, dashboard, page):
     clip, _ = add_positions(workspace, Tracks.of(frame=np.arange(9000), track=7, team=0, x=1.0, y=2.0))
-    page.goto(f"{dashboard.url}/match?tab=Bookmarks")
+    page.goto(f"{dashboard.url}/match?tab=Bookmarks&track=7")
     page.get_by_role("textbox", name="Label").fill("Press")
     player = page.locator(".tl-player")
     player.evaluate("root => root.player.togglePlay()")
@@ -110,6 +110,25 @@ def test_a_bookmark_made_while_playing_has_that_moment_and_a_double_click_makes_
     settle(page)
     [mark] = bookmarks(workspace, clip.id)
     assert mark.label == "Press" and 60 < mark.frame <= latest
+
+    page.get_by_role("tab", name="Players").click()
+    page.get_by_role("textbox", name="Name").fill("Ann")
+    page.get_by_role("button", name="Save").click()
+    player.get_by_text("Ann").wait_for()
+
+    player.evaluate("root => { root.player.clock.pause(); root.player.seek(4321) }")
+    page.wait_for_url("**frame=4321**")
+    page.get_by_role("slider").last.press("ArrowLeft")
+    page.wait_for_url(lambda address: "range=" in address and "frame=4321" in address)
+
+    # Here the player is in a fragment of its own, and the clip's picker is not.
+    add_positions(workspace, Tracks.of(frame=np.arange(50), track=1, team=0, x=1.0, y=2.0), name="Other")
+    page.goto(f"{dashboard.url}/watch?clip={clip.id}")
+    player.evaluate("root => root.player.togglePlay()")
+    page.wait_for_function("root => root.player.clock.frame > 5", arg=player.element_handle())
+    page.get_by_role("combobox", name="Clip").click()
+    page.get_by_role("option", name="Other").click()
+    player.get_by_text("/ 0:02.0").wait_for()
 
 
 @pytest.mark.browser

@@ -4,9 +4,10 @@ const SETTLE_MS = 250;
 const ANSWER_MS = 1500;
 // What on the page may act on the playhead, by the event that comes just before it does.
 const ABOUT_TO_ACT = {
-  pointerup: "button, [role=option]",
+  click: "button",
+  pointerup: "[role=option]",
   pointerover: "a[href*='frame=']",
-  keydown: "button, input, textarea, [role=option]",
+  keydown: "input, textarea, [role=option]",
 };
 
 /** The frame and track that the address names, if it is about this clip. */
@@ -31,16 +32,21 @@ export class Reporter {
   #timer = 0;
   #busyUntil = 0;
   #listening = new AbortController();
+  #reruns = new MutationObserver(() => this.#mendAddress());
 
   constructor(player) {
     this.player = player;
     for (const type of Object.keys(ABOUT_TO_ACT)) {
       addEventListener(type, (event) => this.#beforeControl(event), { capture: true, signal: this.#listening.signal });
     }
+    this.#reruns.observe(document.querySelector("[data-testid=stApp]"), {
+      attributeFilter: ["data-test-script-state"],
+    });
   }
 
   destroy() {
     this.#listening.abort();
+    this.#reruns.disconnect();
   }
 
   /** Call with each answer from Python. */
@@ -76,14 +82,28 @@ export class Reporter {
   }
 
   /** Playing is not reported, so a control on the page would act on the last pause if it were not told first. */
-  #beforeControl({ type, key, target, relatedTarget }) {
+  #beforeControl(event) {
+    const { type, key, target, relatedTarget, isTrusted } = event;
     const { root, data } = this.player;
     const control = target.closest?.(ABOUT_TO_ACT[type]);
-    if (!control || control.contains(relatedTarget ?? null)) return;
-    if (type === "keydown" && key !== "Enter" && !(key === " " && control.matches("button"))) return;
+    if (!control || !isTrusted || control.contains(relatedTarget ?? null)) return;
+    if (type === "keydown" && key !== "Enter") return;
+    if (!root.isConnected || !(type === "pointerover" ? data.listen : data.beforeControls)) return;
     // A report would close an open dialog.
-    if (!root.isConnected || !data.listen || document.querySelector("[data-testid=stDialog]")) return;
-    if (this.#state.frame !== this.#known.frame) this.#send();
+    if (this.#state.frame === this.#known.frame || document.querySelector("[data-testid=stDialog]")) return;
+    this.#send();
+    // Streamlit sends a form at once but a report on a timer, and the report's rerun would cut the form's short.
+    if (control.closest("[data-testid=stForm]")) {
+      event.stopImmediatePropagation();
+      setTimeout(() => target.dispatchEvent(new event.constructor(type, event)));
+    }
+  }
+
+  /** Python writes its own copy of the address whenever it changes a part, and that copy has an old frame. */
+  #mendAddress() {
+    const { root, data } = this.player;
+    if (!root.isConnected || !data.url) return;
+    if (new URLSearchParams(location.search).get("clip") === data.clip.id) writeAddress(data.clip.id, this.#state);
   }
 
   get #state() {
