@@ -15,6 +15,7 @@ from touchline.core.workspace import actions, activities, activity_store, worker
 from touchline.core.workspace.inputs import check_output
 from touchline.dashboard import context
 from touchline.dashboard.bench.activities_page import click_cell
+from touchline.dashboard.launch import settle
 
 
 def import_answers(workspace, stored, table, path, name="Mine", pixels=False):
@@ -55,6 +56,16 @@ def test_the_high_pass_cell_leads_to_a_playing_window(stored, dashboard, page):
     first = player.get_attribute("data-frame")
     page.locator(f".tl-player[data-playing=true]:not([data-frame='{first}'])").wait_for()
     assert "true=HIGH+PASS" in page.url.replace("%20", "+")
+
+    # The window that was chosen in one list is not looked for in the next.
+    player.click()
+    page.keyboard.press("n")
+    page.wait_for_url("**window=**")
+    settle(page)
+    click_cell(page, "PASS", "PASS")
+    page.locator("strong:text('PASS recognised')").wait_for()
+    settle(page)
+    assert not page.get_by_text("This link's").count()
 
 
 def test_windows_whose_folder_has_moved_can_be_removed(workspace, stored, open_page, tmp_path):

@@ -72,7 +72,8 @@ def _list(stored: ActivitySet, rows: pl.DataFrame, place: int) -> None:
     key = f"windows-{stored.id}-{page['id'].hash().sum()}"
 
     def picked() -> None:
-        for row in st.session_state[key]["selection"]["rows"]:
+        # The browser may echo the selection that it was given, along with a click that has chosen another list.
+        for row in set(st.session_state[key]["selection"]["rows"]) - {place - first}:
             choose(window=page["id"][row])
 
     st.session_state[key] = {"selection": {"rows": [place - first]}}
