@@ -21,6 +21,7 @@ MAX_HEADER_LINES = 100
 _SEPARATORS = (";", "\t", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+]?[0-9]+)?|nan|inf)", re.IGNORECASE)
 _SPACES = " \t\u00a0"
+_Remarks = Callable[[list[list[str]]], Container[int]]
 _Parsed = tuple[np.ndarray, dict[int, np.ndarray]]
 
 
@@ -42,15 +43,13 @@ class Numbers:
             raise InputError(self.path, cause, int(self.lines[bad_rows.argmax()]))
 
 
-def read_numbers(
-    path: Path, numeric_header: bool = False, remarks: Callable[[list[list[str]]], Container[int]] = lambda _: ()
-) -> Numbers:
+def read_numbers(path: Path, numeric_header: bool = False, remarks: _Remarks = lambda _: ()) -> Numbers:
     """Read a table of numbers. With `numeric_header`, a line is a header whenever its first cell is no number.
 
     `remarks` is given the header's rows, and says in which columns, counted from 0, text is let pass, into `words`.
     """
     text = read_text(path, table=True)
-    above, separator, offset = _find_data(path, text)
+    above, separator, offset = _find_data(path, text, remarks)
     header = {number: _cells(line, separator) for number, line in above.items()}
     if offset == len(text):
         if len(above) > 1 and not numeric_header:
@@ -131,7 +130,7 @@ def _is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
-def _find_data(path: Path, text: str) -> tuple[dict[int, str], str, int]:
+def _find_data(path: Path, text: str, remarks: _Remarks) -> tuple[dict[int, str], str, int]:
     """The lines above the first row of numbers, that row's separator, and its offset in the text."""
     above: dict[int, str] = {}
     for number, (offset, line) in enumerate(_lines(path, text), 1):
@@ -140,7 +139,9 @@ def _find_data(path: Path, text: str) -> tuple[dict[int, str], str, int]:
         for separator in _SEPARATORS:
             cells = _cells(line, separator)
             numbers = sum(map(_is_number, cells))
-            if numbers > 1 and _is_number(cells[0]) and 2 * numbers > sum(map(bool, cells)):
+            if numbers < 2 or 2 * numbers <= sum(map(bool, cells)):
+                continue
+            if _is_number(cells[0]) or 0 in remarks([_cells(earlier, separator) for earlier in above.values()]):
                 return above, separator, offset
         if len(above) == MAX_HEADER_LINES:
             raise InputError(path, "expected rows of numbers, but found none.", min(above))

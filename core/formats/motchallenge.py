@@ -106,8 +106,14 @@ def _unread_columns(rows: list[list[str]]) -> Container[int]:
 
 def _worded_classes(numbers: Numbers) -> Classes | None:
     header = _header(numbers.header) or []
-    worded = {column_key(cell): numbers.words[column] for column, cell in enumerate(header) if column in numbers.words}
-    return next((worded_classes(worded[key], f"The column {key}") for key in _CLASS_NAMES if key in worded), None)
+    worded = {column_key(cell): column for column, cell in enumerate(header) if column in numbers.words}
+    for key in (name for name in _CLASS_NAMES if name in worded):
+        cells, values = numbers.words[worded[key]], numbers.values[:, worded[key] : worded[key] + 1]
+        if np.isnan(values).all():
+            return worded_classes(cells, f"The column {key}")
+        if key in _NAMES[7]:
+            numbers.refuse(cells != "", f"the column {key} holds text here, but numbers in other rows.")
+    return None
 
 
 def _standard_columns(numbers: Numbers) -> np.ndarray:

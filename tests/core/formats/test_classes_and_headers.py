@@ -120,3 +120,12 @@ def test_an_endless_row_is_refused_wherever_it_is(tmp_path):
     (tmp_path / "a.txt").write_text(boxes([1]) + "1," * 2**21)
     with pytest.raises(InputError, match="line 11: this row is too long"):
         read_tracks(tmp_path / "a.txt")
+
+
+def test_text_may_come_first_but_not_among_numbered_classes(tmp_path):
+    text = "video,frame,id,x1,y1,x2,y2,class\ngame,1,1,10,20,40,80,1\ngame,1,2,10,20,40,80,3\n"
+    (tmp_path / "a.csv").write_text(text)
+    assert read_tracks(tmp_path / "a.csv").tracks.table.select("track", "kind").rows() == [(1, "player"), (2, "ball")]
+    (tmp_path / "a.csv").write_text(text.replace("80,1", "80,n/a"))
+    with pytest.raises(InputError, match="line 2: the column class holds text"):
+        read_tracks(tmp_path / "a.csv")
