@@ -25,6 +25,7 @@ from touchline.core.video.source import VIDEO_SUFFIXES, Video, open_video
 
 MAX_DEPTH = 7
 _LABEL_FOLDERS = ("gt", "labels", "annotations")
+_SPLITS = ("train", "val", "valid", "test")
 _ROW_OF_BOXES = re.compile(r'[\s"]*[0-9]+(\.0*)?([\s,;"]+-?[0-9.]+([eE][-+]?[0-9]+)?){5}')
 
 
@@ -169,14 +170,19 @@ def _walk(folder: Path, depth: int) -> Iterator[Sequence]:
 
 
 def _label_files(folder: Path) -> list[Sequence]:
-    """Tables of boxes in a folder, or else in its folder of labels. Among other sequences they could be results."""
+    """Tables of boxes in a folder and its splits, or else in its labels. Among sequences they could be results."""
     if folder.name == "gt" and _is_sequence_folder(folder.parent):
         return [_sequence_folder(folder.parent)]
     for place in (folder, *(folder / name for name in _LABEL_FOLDERS)):
-        files = sorted(place.glob("[!.]*"))
-        if tables := [file for file in files if file.suffix.lower() in TRACK_SUFFIXES and _holds_tracks(file)]:
+        if tables := [file for part in ("", *_SPLITS) for file in loose_tables(place / part)]:
             return list(map(_table, tables))
     return []
+
+
+def loose_tables(folder: Path) -> list[Path]:
+    """The files of boxes directly in a folder."""
+    files = sorted(folder.glob("[!.]*"))
+    return [file for file in files if file.suffix.lower() in TRACK_SUFFIXES and _holds_tracks(file)]
 
 
 def _holds_tracks(path: Path) -> bool:

@@ -22,7 +22,7 @@ from touchline.core.formats.track_files import likely_ball, read_truth
 from touchline.core.pitch.play import clipped
 from touchline.core.video.source import FOLDER_FPS, fingerprint
 from touchline.core.workspace.attachments import ball_ids, checked_truth, name_ball, store_truth
-from touchline.core.workspace.clip_details import change_rate, change_sport, rate_is_fixed
+from touchline.core.workspace.clip_details import ASSUMED_NOTE, change_rate, change_sport, rate_is_fixed
 from touchline.core.workspace.fit_checks import off_pitch_note
 from touchline.core.workspace.footage import add_video, outdated_reading_note
 from touchline.core.workspace.inputs import record_inputs
@@ -110,7 +110,7 @@ class Addition:
         self.notes += video.notes
         return add_video(self.workspace, video, pitch=Pitch.standard(sport or Sport.SOCCER), **details)
 
-    def update(self, clip: Clip) -> Clip:
+    def update(self, clip: Clip) -> None:
         """Bring the clip into line with its files and the hints."""
         workspace, sequence = self.workspace, self.sequence
         record_inputs(workspace, clip.id, sequence.files())
@@ -129,7 +129,6 @@ class Addition:
         if file and changed:
             self._take_tracks(clip, file)
         self._follow_up_labels(workspace.clip(clip.id))
-        return workspace.clip(clip.id)
 
     def _create_unfilmed(self, pitch: Pitch | None, details: dict[str, Any]) -> Clip:
         file = checked_truth(self._read(pitch), self._path, self.hints.ball)
@@ -191,6 +190,8 @@ class Addition:
             return
         if not clip.width:
             self.notes.append(off_pitch_note(load_tracks(self.workspace, truth), clip.pitch))
+        if ASSUMED_NOTE in truth.notes and not self.hints.fps:
+            self.notes.append(f"{ASSUMED_NOTE} Give the rate with --fps, or under Edit in the Library.")
         is_the_files = truth.id == self._last_added(clip).run
         if not is_the_files:
             self.notes.append(f"It keeps the ground truth that was set in the Library, not {self._path.name}.")

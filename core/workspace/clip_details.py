@@ -8,7 +8,7 @@ from touchline.core.workspace.footage import set_frame_rate
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.trash import Trashed
 
-_ASSUMED_NOTE = "The file states no frame rate, so 30 a second is assumed."
+ASSUMED_NOTE = "The file states no frame rate, so 30 a second is assumed."
 """Older tracking data carries it."""
 
 
@@ -20,8 +20,8 @@ def rate_is_fixed(clip: Clip) -> bool:
 def change_rate(workspace: Workspace, clip: Clip, fps: float) -> Clip:
     with workspace.catalogue.transaction():
         set_frame_rate(workspace, clip, fps)
-        if (truth := workspace.truth(clip.id)) and _ASSUMED_NOTE in truth.notes:
-            workspace.update_run(truth.id, notes=[note for note in truth.notes if note != _ASSUMED_NOTE])
+        if (truth := workspace.truth(clip.id)) and ASSUMED_NOTE in truth.notes:
+            workspace.update_run(truth.id, notes=[note for note in truth.notes if note != ASSUMED_NOTE])
         return workspace.update_clip(clip.id, fps_assumed=False)
 
 

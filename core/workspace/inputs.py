@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from touchline.core.domain.clip import Clip, Origin, Run
 from touchline.core.domain.errors import InputError
+from touchline.core.formats.databallpy import TRACKING, is_databallpy, saved_files
+from touchline.core.formats.providers import find_provider_files
 from touchline.core.workspace.store import Workspace
 
 _INPUTS = "inputs"
@@ -65,15 +67,26 @@ def _uses(workspace: Workspace, path: Path) -> Iterator[str]:
     for owner, stamps in recorded.items():
         if _stamp(path) in stamps.values() or any(_is_or_holds(given, path) for given in stamps):
             yield titles.get(owner, "the workspace")
-    for run in runs:
-        known = {given.name for owner in (run.id, run.clip) for given in recorded.get(owner, {})}
-        if run.provenance.get("file") not in known and _may_be_source(path, run):
-            yield titles[run.id]
+    unrecorded = [
+        run
+        for run in runs
+        if (name := run.provenance.get("file"))
+        and not any(given.name == name for owner in (run.id, run.clip) for given in recorded.get(owner, {}))
+    ]
+    names = _main_names(path) if unrecorded else set()
+    yield from (titles[run.id] for run in unrecorded if _may_be_source(path, names, run))
 
 
-def _may_be_source(path: Path, run: Run) -> bool:
+def _main_names(path: Path) -> set[str]:
+    """A file's own, and that of the tracking data which is read with it."""
+    real = path.resolve()
+    names = {path.name, real.name, *(files.data.name for files in find_provider_files(real.parent, including=real))}
+    return names | {TRACKING} if is_databallpy(real.parent) and real in saved_files(real.parent) else names
+
+
+def _may_be_source(path: Path, names: set[str], run: Run) -> bool:
     """For a run that kept only its file's name. Labels are corrected in place, so theirs may be the newer."""
-    named = run.provenance.get("file") in (path.name, path.resolve().name)
+    named = run.provenance["file"] in names
     return named and (run.origin is Origin.TRUTH or path.stat().st_mtime <= run.created.timestamp())
 
 

@@ -6,17 +6,20 @@ from pathlib import Path
 from filelock import FileLock
 
 from touchline.core.domain.clip import Clip
-from touchline.core.domain.errors import TouchlineError
+from touchline.core.domain.errors import InputError, TouchlineError
 from touchline.core.domain.progress import Progress, silent
 from touchline.core.formats.frame_rate import NoFrameRateError
-from touchline.core.formats.layouts import Sequence, find_picked, find_sequences
+from touchline.core.formats.layouts import Sequence, find_picked, find_sequences, loose_tables
 from touchline.core.formats.paths import Permit
+from touchline.core.formats.result_sets import listed
 from touchline.core.formats.sot_datasets import is_sot_dataset
 from touchline.core.metrics.mot.files import Notes
 from touchline.core.workspace.adding import Addition, Hints, apply_hints
 from touchline.core.workspace.failures import explain
 from touchline.core.workspace.sot_library import add_sot_dataset
 from touchline.core.workspace.store import Workspace
+
+_LOOSE_TABLES = "Attach labels under Edit in the Library, and add results with --results."
 
 
 @dataclass
@@ -52,6 +55,11 @@ def add_path(
         return _add_single_object_dataset(workspace, path, hints, progress, permit)
     sequences = find_picked(path) if loose_files else find_sequences(permit(path))
     added = Added()
+    read = {file.name for sequence in sequences for file in sequence.track_files()}
+    # Beside footage, a table may be labels or results.
+    tables = loose_tables(path) if any(sequence.footage for sequence in sequences) and not loose_files else []
+    if passed_over := [file.name for file in tables if file.name not in read]:
+        added.notes.add(path.absolute().name, f"Left out {listed(passed_over, 3)}. {_LOOSE_TABLES}")
     for done, sequence in enumerate(sequences):
         progress(done / len(sequences), sequence.name)
         try:
@@ -79,8 +87,12 @@ def _add_sequence(workspace: Workspace, sequence: Sequence, hints: Hints, added:
     listing = added.known if known else added.clips
     listing.append(clip)
     try:
-        listing[-1] = addition.update(clip)
+        addition.update(clip)
+    except InputError:
+        addition.notes.append("It keeps the ground truth that it had." if known and workspace.truth(clip.id) else None)
+        raise
     finally:
+        listing[-1] = workspace.clip(clip.id)
         added.notes.add(clip.name, *(addition.changes if known else []), *addition.notes)
     if known:
         return

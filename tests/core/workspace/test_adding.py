@@ -307,3 +307,25 @@ def test_results_say_when_their_name_fits_several_clips(workspace, tmp_path):
         add_path(workspace, tmp_path / f"{players}/s.txt")
         notes = import_results(workspace, tmp_path / "1", "X").notes
         assert any("Several clips" in note for note in notes) == (players == 2)
+
+
+def test_label_files_may_lie_in_splits(workspace, tmp_path):
+    for split in ("train", "test"):
+        write_mot(tmp_path / f"set/labels/{split}/{split}_1.txt", walking_boxes())
+    clips = add_path(workspace, tmp_path / "set").clips
+    assert [(clip.name, clip.split) for clip in clips] == [("train_1", "train"), ("test_1", "test")]
+
+
+def test_a_table_that_is_passed_over_beside_a_video_is_named(workspace, tmp_path):
+    write_mot(tmp_path / "set/game.txt", walking_boxes())
+    numbered_video(tmp_path / "set/game.mp4")
+    assert add_path(workspace, tmp_path / "set").notes.lines()[0].startswith("set: Left out game.txt.")
+
+
+def test_labels_that_no_longer_read_leave_the_earlier_ones_and_say_so(workspace, tmp_path):
+    add_path(workspace, sequence(tmp_path / "s"))
+    before = truth_of(workspace)
+    (tmp_path / "s/gt/gt.txt").write_text("")
+    added = add_path(workspace, tmp_path / "s", Hints(sport=Sport.HANDBALL))
+    assert (truth_of(workspace), added.known[0].sport, len(added.problems)) == (before, Sport.HANDBALL, 1)
+    assert "s: It keeps the ground truth that it had." in added.notes.lines()

@@ -79,6 +79,16 @@ def test_a_run_that_kept_only_its_files_name_spares_files_of_that_name(workspace
         check_output(tmp_path / "gt.txt")
 
 
+def test_such_a_run_also_spares_the_file_that_was_read_with_its_own(workspace, tmp_path):
+    clip = workspace.add_clip(Clip(name="Old", fps=25, frame_count=40))
+    run = Run(clip=clip.id, origin=Origin.TRUTH, name="T", provenance={"file": "home.csv"})
+    workspace.add_run(run, walking_boxes())
+    for team in ("Home", "Away"):
+        (tmp_path / f"{team.lower()}.csv").write_text(f",,,{team},,\n")
+    with pytest.raises(InputError, match="one of the inputs of Old"):
+        check_output(tmp_path / "away.csv")
+
+
 def test_checking_makes_no_workspace(tmp_path):
     (tmp_path / "out.txt").touch()
     check_output(tmp_path / "out.txt")
