@@ -65,6 +65,8 @@ def read_timeline(path: Path, opening: Sequence[av.VideoFrame]) -> Timeline:
         rate = stream.guessed_rate or stream.average_rate or _UNSTATED_FPS
         stated = Fraction(rate.numerator, rate.denominator)
         broadcast = container.format.name in _BROADCAST
+        # A broadcast's length is only estimated.
+        stated_seconds = 0 if broadcast else (container.duration or 0) / av.time_base
         # AVI keeps no display times.
         reordered_avi = container.format.name == "avi" and stream.codec_context.has_b_frames
     restarts, resumed = _stitch(packets, tick) if broadcast else (_no_pairs(), np.empty(0))
@@ -100,7 +102,9 @@ def read_timeline(path: Path, opening: Sequence[av.VideoFrame]) -> Timeline:
         keyframes=np.column_stack([keyframes["position"], keyframes["pts"] * tick]) if broadcast else _no_pairs(),
         restarts=restarts,
         damage=_damaged_spans(trouble, keys, len(times)),
-        notes=_gap_notes(times, fps, gaps, numbers(resumed)) + _damage_note(bad, fps),
+        notes=_gap_notes(times, fps, gaps, numbers(resumed))
+        + _damage_note(bad, fps)
+        + _short_note(times, stated_seconds),
     )
 
 
@@ -220,6 +224,13 @@ def _damage_note(frames: np.ndarray, fps: Fraction) -> tuple[str, ...]:
     if not frames.size:
         return ()
     return (f"The video is damaged at {_places(frames, fps)}. Where a picture is lost, the one before is repeated.",)
+
+
+def _short_note(times: np.ndarray, stated_seconds: float) -> tuple[str, ...]:
+    """Sound often runs a little past the last picture."""
+    if 2 * times[-1] - times[-2:][0] > 0.95 * stated_seconds - _PAUSE_SECONDS:
+        return ()
+    return (f"The file is said to last {clock(stated_seconds)}, but its pictures end at {clock(times[-1])}.",)
 
 
 def _places(frames: np.ndarray, fps: Fraction) -> str:

@@ -130,6 +130,13 @@ def test_two_fields_are_one_frame(workspace, tmp_path, second_fields_timed):
     assert greys == pytest.approx((30 + 4 * np.arange(40) - 16) * 255 / 219, abs=2)
 
 
+def test_a_file_without_its_end_says_so(tmp_path):
+    path = numbered(tmp_path / "a.mkv", range(100), options={"bf": "0"})
+    assert open_video(path).notes == ()
+    path.write_bytes(path.read_bytes()[: packet_places(path)[51][0]])
+    assert open_video(path).notes == ("The file is said to last 0:04.0, but its pictures end at 0:02.0.",)
+
+
 def test_a_sound_video_has_no_notes_and_keeps_its_own_rate(tmp_path):
     video = open_video(numbered(tmp_path / "a.ts", range(30)), fps=60)
     assert (video.fps, video.notes) == (25, ())
