@@ -40,8 +40,8 @@ def show_app() -> None:
     st.set_page_config(page_icon=str(assets / "icon.svg"), layout="wide")
     st.logo(str(assets / "logo.svg"), size="large")
     st.html(_STYLE)
-    double_clicks = (files("touchline.dashboard.widgets") / "double_click.js").read_text()
-    st.html(f"<script>{double_clicks}</script>", unsafe_allow_javascript=True)
+    gestures = (files("touchline.dashboard.widgets") / "gestures.js").read_text()
+    st.html(f"<script>{gestures}</script>", unsafe_allow_javascript=True)
     pages = {
         section: [
             st.Page(page_script(name), title=title, url_path=name, default=name == "home")

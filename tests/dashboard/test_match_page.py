@@ -132,6 +132,18 @@ def test_controls_work_while_the_clip_plays_and_the_address_keeps_the_paused_fra
 
 
 @pytest.mark.browser
+def test_back_returns_to_the_last_page_as_it_was(match, dashboard, page):
+    page.goto(f"{dashboard.url}/watch?frame=40")
+    page.locator(".tl-player[data-frame='40']").wait_for()
+    settle(page)
+    page.get_by_role("link", name="Match").click()
+    page.get_by_role("tab", name="Players").wait_for()
+    settle(page)
+    page.go_back()
+    assert "/watch?" in page.url and "frame=40" in page.url
+
+
+@pytest.mark.browser
 def test_charts_load_ahead_and_a_click_on_one_seeks(match, dashboard, page):
     with page.expect_response(lambda response: "/PlotlyChart." in response.url and response.url.endswith(".js")):
         page.goto(f"{dashboard.url}/match")

@@ -29,6 +29,7 @@ function writeAddress(clip, { frame, track, layer }) {
 
 export class Reporter {
   #known = {};
+  #page = location.pathname;
   #timer = 0;
   #busyUntil = 0;
   #listening = new AbortController();
@@ -102,7 +103,7 @@ export class Reporter {
   /** Python writes its own copy of the address whenever it changes a part, and that copy has an old frame. */
   #mendAddress() {
     const { root, data } = this.player;
-    if (!root.isConnected || !data.url) return;
+    if (!root.isConnected || !data.url || location.pathname !== this.#page) return;
     if (new URLSearchParams(location.search).get("clip") === data.clip.id) writeAddress(data.clip.id, this.#state);
   }
 

@@ -9,12 +9,14 @@ import { drawOverview } from "./stage.js";
 import { Viewport } from "./viewport.js";
 
 const CLOSEST = 12;
+const DOUBLE_CLICK_MS = 500;
 const GRAB_PIXELS = 10;
 const HINTS = { point: "Scroll to zoom, drag to pan.", box: "Scroll to zoom, Shift-drag to pan." };
 
 class Still {
   #whole = new Image();
   #request = 0;
+  #lastClick = null;
 
   constructor() {
     this.surface = new Surface(() => this.draw(), { alpha: false });
@@ -41,7 +43,7 @@ class Still {
     this.view.listen({
       wheel: () => true,
       onMove: () => this.redraw(),
-      onClick: (pointer) => this.#click(pointer),
+      onClick: (pointer, event) => this.#click(pointer, event),
       onGrab: (pointer, event) => (event.shiftKey || event.button ? null : this.#grab(pointer)),
     });
     new ResizeObserver(() => requestAnimationFrame(() => this.#arrange())).observe(this.root);
@@ -126,7 +128,12 @@ class Still {
     return [clamp(x, 0, this.data.width), clamp(y, 0, this.data.height)];
   }
 
-  #click(pointer) {
+  #click(pointer, { timeStamp }) {
+    // A double click would put the next landmark on the same spot.
+    const last = this.#lastClick;
+    this.#lastClick = { pointer, timeStamp };
+    const gap = last && Math.hypot(pointer[0] - last.pointer[0], pointer[1] - last.pointer[1]);
+    if (last && gap <= GRAB_PIXELS && timeStamp - last.timeStamp < DOUBLE_CLICK_MS) return;
     const [x, y] = this.view.toWorld(pointer);
     if (this.data.mode !== "point" || x < 0 || y < 0 || x > this.data.width || y > this.data.height) return;
     this.send({ point: [x, y] });
