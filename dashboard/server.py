@@ -34,6 +34,8 @@ _SETTINGS = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
     "global.developmentMode": False,
+    # A range slider needs a default to be one, although the address sets its value.
+    "global.disableWidgetStateDuplicationWarning": True,
     "logger.hideWelcomeMessage": True,
     "runner.magicEnabled": False,
     # A full collection after every click costs more than the click, once the scientific libraries are loaded.

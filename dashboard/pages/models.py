@@ -13,7 +13,7 @@ from touchline.core.workspace.model_cards import Card, shipped_cards
 from touchline.core.workspace.models import STARTER_NAME, detector_deletion, detectors, rename_detector
 from touchline.core.workspace.tracking import TrackSettings, submit_tracking
 from touchline.dashboard.context import workspace
-from touchline.dashboard.widgets.address import distinct, url_value
+from touchline.dashboard.widgets.address import distinct, link_is_stale, url_value
 from touchline.dashboard.widgets.deleting import delete_button
 from touchline.dashboard.widgets.dialogs import dialog
 from touchline.dashboard.widgets.failures import contained
@@ -93,6 +93,8 @@ with results:
                 "Detector", newest_first, width=320, label_visibility="collapsed", **url_value("detector", newest_first)
             )
             own_detector(name, own[name])
+    elif "detector" in st.query_params:
+        link_is_stale("detector")
     elif not training:
         how = "Fine-tuning takes a few minutes. Its curves and its scores before and after will show here."
         empty_state("Only the starter detector so far", how, page=None)

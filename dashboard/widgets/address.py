@@ -12,8 +12,15 @@ import streamlit as st
 from touchline.dashboard.widgets.notices import Notice, just_deleted, notify
 
 _SHOWN = "address-shown"
-_PLAIN_WORDS = ("tracker", "moment", "sequence", "test", "target", "box")
-"""The parameters whose names mean something to a reader."""
+_PLAIN = "box clip dataset detector group model moment run sequence sport split target test tracker window"
+_NOUNS = {name: name for name in _PLAIN.split()} | {
+    "range": "time range",
+    "rival": "second model",
+    "set": "set of windows",
+    "trackers": "tracker",
+    "versus": "second tracker",
+}
+"""What a reader would call each parameter. Any other is a "choice"."""
 
 
 def url_value(
@@ -69,7 +76,8 @@ def bound_choice(label: str, name: str, labels: Mapping[str, str], dependents: S
 def link_is_stale(name: str, dependents: Sequence[str] = (), keep: Sequence[str] = ()) -> NoReturn:
     """Say that what a query parameter names is not there, and draw the page without it."""
     if not just_deleted():
-        text = f"This link's {name} was deleted or cannot be shown here, so you are seeing something else."
+        noun = _NOUNS.get(name, "choice")
+        text = f"This link's {noun} was deleted or cannot be shown here, so you are seeing something else."
         notify(Notice(text, "warning"))
     _set(name, keep, dependents)
     st.rerun()
@@ -92,7 +100,7 @@ def address_is_shown() -> None:
 def drop_choice(name: str, dependents: Sequence[str] = ()) -> NoReturn:
     """`link_is_stale`, but silent about a choice that was on show until the viewer's next choice ruled it out."""
     if st.session_state.get(_SHOWN, {}).get(name) != st.query_params.get(name):
-        link_is_stale(name if name in _PLAIN_WORDS else "choice", [name, *dependents])
+        link_is_stale(name, dependents)
     set_address(**dict.fromkeys([name, *dependents], ""))
     st.rerun()
 

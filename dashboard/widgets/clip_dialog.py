@@ -125,5 +125,6 @@ def _attach(clip: Clip) -> None:
 
 
 def _announce(run: Run, replaced: set[str]) -> None:
-    notify(Notice(" ".join([f"Attached {run.provenance['file']} as {run.name}.", *run.notes])))
+    text = " ".join([f"Attached {run.provenance['file']} as {run.name}.", *run.notes])
+    notify(Notice(text, "warning" if run.notes else "info"))
     offer_undo(next((each for each in workspace().trash.contents() if replaced & set(each.deletion.runs)), None))

@@ -14,6 +14,7 @@ _MOST = 3
 _ICONS = {"info": ":material/info:", "warning": ":orange[:material/warning:]", "error": ":red[:material/error:]"}
 # Floating, so that nothing moves under the pointer between the two clicks of a double click.
 _STYLE = """<style>
+[data-testid="stLayoutWrapper"]:has(> .st-key-notices-page) { display: contents; }
 .st-key-notices-page { position: fixed; z-index: 1000; bottom: 1.5rem; left: 50%; translate: -50%;
     width: max-content; max-width: min(46rem, 92vw); }
 [class*="st-key-notice-"] { padding: 0.45rem 1rem; border-radius: 0.5rem;
@@ -42,10 +43,15 @@ def just_deleted() -> bool:
 
 
 def put_back(trashed_id: str) -> None:
-    """Restore a deletion, and say what it displaced."""
+    """Restore a deletion and say so, since the page may have moved on to something else and show no change."""
     st.session_state[_NOTICES] = [notice for notice in _notices() if notice.trashed != trashed_id]
-    if workspace().trash.holds(trashed_id) and workspace().trash.restore(trashed_id):
-        notify(Notice("It is back. What had taken its place is now in the trash, on the Workspace page."))
+    trash = workspace().trash
+    if not (trashed := next((each for each in trash.contents() if each.id == trashed_id), None)):
+        return
+    text = f"Put back {trashed.deletion.title}."
+    if trash.restore(trashed_id):
+        text += " What had taken its place is now in the trash, on the Workspace page."
+    notify(Notice(text))
 
 
 def show_page_notices(page: str) -> None:

@@ -47,5 +47,7 @@ def test_a_fine_tuned_detector_shows_its_scores_and_can_be_renamed_deleted_and_p
     assert list(detectors(workspace)) == ["starter", "Night games"]
     next(button for button in page.button if button.label == "Move to the trash").click().run()
     assert list(detectors(workspace)) == ["starter"]
+    assert any("detector was deleted" in text.value for text in open_page("models", detector="Night games").markdown)
     next(button for button in page.button if button.label == "Undo").click().run()
+    assert any("Put back the detector Night games" in text.value for text in page.markdown)
     assert [metric.value for metric in page.metric] == ["14.0 → 70.0", "80.0 → 99.0"]

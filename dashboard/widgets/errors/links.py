@@ -28,7 +28,7 @@ def resolve_trackers(runs: Sequence[Run]) -> None:
     if focus.tracker and not tracker:
         link_is_stale("tracker", (*_LISTED, "run", "versus"))
     if focus.versus and not versus:
-        link_is_stale("second tracker", _LISTED if focus.change else ())
+        link_is_stale("versus", _LISTED if focus.change else ())
 
 
 def chosen_entry(scored: Sequence[Entry], focus: Focus) -> Entry:
