@@ -68,7 +68,7 @@ def _frames(clock: str, fps: float) -> tuple[pl.Expr, str]:
     hours, minutes, seconds = (parts.field(name).cast(pl.Float64) for name in ("hours", "minutes", "seconds"))
     on_clock = 3600 * hours.fill_null(0) + 60 * minutes + seconds
     if clock == "time":  # A bare number might be of minutes.
-        return (on_clock * fps).round(), "a time such as 1:23. Call a column of seconds `seconds`"
+        return (on_clock * fps).round(), "a time such as 1:23. For plain seconds, call the column 'seconds'"
     number = cell.str.strip_suffix("s").str.strip_chars().cast(pl.Float64, strict=False)
     return (pl.coalesce(on_clock, number) * fps).round(), "a time such as 83.5 or 1:23.5"
 

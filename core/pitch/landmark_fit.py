@@ -109,7 +109,7 @@ def check_pitch(marks: Keypoints, pitch: Pitch) -> None:
         return
     theirs, ours = (f"a {each.length:g} x {each.width:g} m {each.sport} pitch" for each in (measured, pitch))
     wrong = "size" if measured.sport is pitch.sport else "sport"
-    raise CalibrationError(f"The points are those of {theirs}, not of {ours}. Set the clip's {wrong} to suit them.")
+    raise CalibrationError(f"The points are those of {theirs}, not of {ours}. The {wrong} must suit the points.")
 
 
 def check_keypoints(marks: Keypoints, size: Size) -> None:

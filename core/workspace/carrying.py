@@ -65,7 +65,9 @@ def carry_note(workspace: Workspace, run: Run) -> str | None:
         more = f", and {len(past.unplaced) - _NAMED:,} more" if len(past.unplaced) > _NAMED else ""
         sentences.append(f"Not carried, since they do not fit these tracks: {', '.join(named)}{more}.")
     if waiting := len(waiting_edits(workspace, run)):
-        sentences.append(f"Mends that only other runs have: {waiting:,}. Mend, on the Watch page, can carry them over.")
+        sentences.append(
+            f"Mends on other runs only: {waiting:,}. To carry them over, switch on Mend on the Watch page."
+        )
     return " ".join(sentences) or None
 
 

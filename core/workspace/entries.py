@@ -70,5 +70,5 @@ def entry_deletion(workspace: Workspace, entry: str) -> Deletion:
     """All of its runs, on every clip."""
     runs = entry_runs(workspace, entry)
     clips = len({run.clip for run in runs})
-    where = "its one clip" if clips == 1 else f"all {clips:,} of its clips"
-    return Deletion(title=f"{runs[0].name if runs else 'the tracker'} on {where}", runs=tuple(run.id for run in runs))
+    title = f"the results of {runs[0].name if runs else 'the tracker'} for {clips:,} clip{'s' * (clips != 1)}"
+    return Deletion(title=title, runs=tuple(run.id for run in runs))

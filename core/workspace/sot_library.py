@@ -76,6 +76,7 @@ def add_sot_dataset(
                 clip = add_sequence(workspace, sequence, title)
             record_inputs(workspace, clip.id, sequence.files)
             clips.append(clip)
+        _keep_together(workspace, [clip for clip in clips if clip.sequence not in set_apart], title, tell)
     if corrected:
         tell(f"Took the changed labels of {listed(corrected)}. The earlier ones are in the trash.")
     if set_apart:
@@ -83,6 +84,23 @@ def add_sot_dataset(
     for file in sorted([*dataset.root.glob("*attributes.json"), *dataset.root.glob("*scenarios.json")]):
         _tag(workspace, clips, permit(file))
     return [workspace.clip(clip.id) for clip in clips]
+
+
+def _keep_together(workspace: Workspace, clips: list[Clip], title: str, tell: Tell) -> None:
+    """Scores are by dataset. So one that lies wholly within these sequences joins them, and a shared part is named."""
+    if len(datasets := {clip.dataset for clip in clips}) == 1:
+        return
+    added = {clip.id for clip in clips}
+    wider = {clip.dataset for clip, _ in _known(workspace) if clip.id not in added}
+    for dataset in sorted(datasets - {title}):
+        members = [clip for clip in clips if clip.dataset == dataset]
+        names = listed([clip.name for clip in members])
+        if dataset in wider:
+            tell(f"{dataset} already has {names}, so they are scored there and not with {title}.")
+        else:
+            for clip in members:
+                workspace.update_clip(clip.id, dataset=title)
+            tell(f"Moved {names} from the dataset {dataset} to {title}.")
 
 
 def _known(workspace: Workspace) -> list[Known]:

@@ -124,7 +124,7 @@ def test_a_tracker_is_renamed_and_deleted_where_it_is_ranked(open_page, workspac
     app.button(f"rename-{entry}").click().run()
     assert set(table(app, "Tracker")) == {"Mine", NAME}
     app.button(f"delete-{entry}").click().run()
-    assert set(table(app, "Tracker")) == {NAME} and notices(app) == "Moved Mine on its one clip to the trash."
+    assert set(table(app, "Tracker")) == {NAME} and notices(app) == "Moved the results of Mine for 1 clip to the trash."
 
 
 @pytest.mark.parametrize("frames_without_a_job", [8000, 15])

@@ -44,6 +44,21 @@ def test_imported_results_score_as_their_files_do(workspace, cli, tmp_path, otb_
     assert scored(workspace, "Old").overall()["Old"].scores() == pytest.approx(from_files)
 
 
+def test_a_sequence_added_alone_joins_its_dataset_and_one_that_two_share_is_named(workspace, tmp_path):
+    def add(dataset, *names):
+        for name in names:
+            (tmp_path / dataset / name).mkdir(parents=True)
+            (tmp_path / dataset / name / "groundtruth_rect.txt").write_text("4,4,9,9\n5,4,9,9\n")
+        said = []
+        clips = add_sot_dataset(workspace, tmp_path / dataset, tell=said.append)
+        return [clip.dataset for clip in clips], said
+
+    add("one", "Ski")
+    assert add("all", "Ski", "Walk") == (["all", "all"], ["Moved Ski from the dataset one to all."])
+    datasets, [said] = add("other", "Run", "Ski")
+    assert datasets == ["other", "all"] and "all already has Ski" in said
+
+
 def test_frames_that_come_later_keep_the_tags_and_results(workspace, tmp_path, otb_sequence):
     folder, boxes = otb_sequence
     shutil.move(folder / "img", tmp_path / "img")

@@ -80,7 +80,7 @@ def test_beside_ground_truth_another_tracker_gets_the_mends_only_when_asked(work
     assert shows(workspace, track(CROSSED), TRUTH)
     other = track(CROSSED, "Baseline")
     assert shows(workspace, other, CROSSED)
-    assert "only other runs have: 1" in carrying.carry_note(workspace, other)
+    assert "other runs only: 1" in carrying.carry_note(workspace, other)
     for _ in range(2):
         carrying.carry_edits(workspace, other)
     assert shows(workspace, other, TRUTH)
