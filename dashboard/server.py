@@ -68,11 +68,16 @@ def serve(host: str, port: int, access: Access, demo: bool, ray_address: str | N
 
     if demo:
         start_demo(workspace())
-    start_workers(workspace(), ray_address)
+    giving_way = start_workers(workspace(), ray_address)
     keep_open_caches(workspace())
     warm_up()
+
+    def show_page() -> None:
+        with giving_way.to_page(), noting_address():
+            show_app()
+
     app = st.App(
-        _show_page,
+        show_page,
         routes=[*routes(workspace()), export_route(workspace())],
         middleware=[Middleware(Guard, access=access)],
         lifespan=lifespan,
@@ -82,11 +87,6 @@ def serve(host: str, port: int, access: Access, demo: bool, ray_address: str | N
     addresses = {"server.address": host, "server.port": port, "browser.serverAddress": shown_host}
     with reading_only_allowed(workspace().root):
         app.run(config=_SETTINGS | addresses)
-
-
-def _show_page() -> None:
-    with noting_address():
-        show_app()
 
 
 def _check_port(host: str, port: int) -> None:

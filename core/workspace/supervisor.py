@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from filelock import Timeout
 
 from touchline.core.detection.devices import cores, visible_gpus
+from touchline.core.workspace.giving_way import GivingWay
 from touchline.core.workspace.jobs import MAX_CRASHES, Lane
 from touchline.core.workspace.store import Workspace
 from touchline.core.workspace.worker import worker_lock
@@ -35,7 +36,7 @@ class _Worker:
     """In a row."""
 
 
-def start_workers(workspace: Workspace, ray_address: str | None = None) -> None:
+def start_workers(workspace: Workspace, ray_address: str | None = None) -> GivingWay:
     """Each worker sees only its own GPU. They end when this process does.
 
     With `ray_address`, the device workers only hand their jobs to that cluster, several at a time.
@@ -49,15 +50,17 @@ def start_workers(workspace: Workspace, ray_address: str | None = None) -> None:
     workers = [_Worker(Lane.DEVICE, f"device-{n}", ray_address, given) for n, given in enumerate(environments)]
     workers += [_Worker(lane, lane) for lane in Lane if lane is not Lane.DEVICE]
     forget_notes(workspace)
+    giving_way = GivingWay()
     for worker in workers:
         peers = [other for other in workers if other.lane is worker.lane]
-        threading.Thread(target=_keep_alive, args=(workspace, worker, peers), daemon=True).start()
+        threading.Thread(target=_keep_alive, args=(workspace, worker, peers, giving_way), daemon=True).start()
+    return giving_way
 
 
-def _keep_alive(workspace: Workspace, worker: _Worker, peers: list[_Worker]) -> None:
+def _keep_alive(workspace: Workspace, worker: _Worker, peers: list[_Worker], giving_way: GivingWay) -> None:
     while True:
         began = time.monotonic()
-        last_words = _run(workspace, worker)
+        last_words = _run(workspace, worker, giving_way)
         try:
             started = _recover(workspace, worker) or time.monotonic() - began > _STEADY_SECONDS
             worker.failed_starts = 0 if started else worker.failed_starts + 1
@@ -68,28 +71,28 @@ def _keep_alive(workspace: Workspace, worker: _Worker, peers: list[_Worker]) -> 
         time.sleep(_RESTART_SECONDS * min(max(worker.failed_starts, 1), 10))
 
 
-def _run(workspace: Workspace, worker: _Worker) -> str:
+def _run(workspace: Workspace, worker: _Worker, giving_way: GivingWay) -> str:
     """Until it ends. Its log is passed on, and its last words are given."""
     arguments = [str(workspace.root), worker.lane, worker.name, *filter(None, [worker.ray_address])]
     try:
-        # Linux shares the cores between sessions first, so in ours the worker's niceness counts only against our pages.
-        # In a process group of its own, Ctrl+C does not reach it as a traceback.
+        # In its own session the worker has a share of its own, and Ctrl+C does not reach it as a traceback.
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "touchline.core.workspace.worker", *arguments],
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
             errors="replace",
             env={**os.environ, "YOLO_CONFIG_DIR": str(workspace.cache("ultralytics")), **worker.environment},
-            process_group=0,
+            start_new_session=True,
         )
     except OSError as error:
         return str(error)
-    last_words = ""
+    last_words, giving_way.workers[worker.name] = "", process.pid
     with process:
         for line in process.stderr or ():
             last_words = line.strip() or last_words
             with suppress(OSError):  # the log's disk may be full
                 sys.stderr.write(line)
+    del giving_way.workers[worker.name]
     if process.returncode < 0:
         return f"ended by a signal: {signal.strsignal(-process.returncode)}"
     return last_words[:300].rstrip(".") or f"exit code {process.returncode}"

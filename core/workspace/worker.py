@@ -26,7 +26,7 @@ from touchline.core.workspace.worker_notes import NoteHandler, set_note
 _REPORT_EVERY = 0.25
 _TRIM_EVERY = 30
 _NICENESS = 3
-"""Half the weight of a page: the page gets a core to itself, yet no other program can starve a job."""
+"""Half a page's weight, so that no program can starve a job. It counts only where `giving_way` has no effect."""
 log = logging.getLogger(__name__)
 
 

@@ -5,8 +5,10 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
+import pytest
 
 from touchline.core.workspace.jobs import Lane, State
 from touchline.core.workspace.worker_notes import worker_notes
@@ -15,8 +17,10 @@ SUPERVISE = """
 import sys
 from touchline.core.workspace import store, supervisor
 supervisor._RESTART_SECONDS = 0.05
-supervisor.start_workers(store.Workspace())
-sys.stdin.read()
+giving_way = supervisor.start_workers(store.Workspace())
+while sys.stdin.readline():
+    with giving_way.to_page():
+        sys.stdin.readline()
 """
 TRIAL = """
 import os, pathlib, sys, types
@@ -54,11 +58,20 @@ def test_after_a_fault_of_the_gpu_a_new_worker_takes_the_job_up_again(workspace,
     assert "died 3 times on this job. The GPU failed. CUDA error: an illegal memory access" in always.error
 
 
-def test_workers_rank_just_below_the_server_and_in_its_session(workspace, tmp_path):
+@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="Sessions have no niceness here.")
+def test_workers_give_way_only_while_a_page_is_drawn(workspace, tmp_path):
     with workers(tmp_path) as server:
         result = ended(workspace).result
-        assert result["session"] == os.getsid(server.pid)
         assert result["niceness"] == min(psutil.Process(server.pid).nice() + 3, 19)
+        session = Path(f"/proc/{result['session']}/autogroup")
+        assert result["session"] != os.getsid(server.pid) and session.read_text().endswith("nice 0\n")
+        for expected in ("nice 10\n", "nice 0\n"):  # a page begins, and ends
+            server.stdin.write(b"\n")
+            server.stdin.flush()
+            deadline = time.monotonic() + 60
+            while not session.read_text().endswith(expected):
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
 
 
 def test_a_job_fails_with_the_cause_when_its_worker_cannot_start(workspace, tmp_path):
