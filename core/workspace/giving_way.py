@@ -1,4 +1,4 @@
-"""Workers give way while one of our pages is being drawn, and otherwise take their share like any program.
+"""Workers give way while someone is using our pages, and otherwise take their share like any program.
 
 Linux shares the cores between sessions before it looks at processes. Each worker has a session, whose niceness, unlike
 a process's, anyone may lower again.
@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _NICENESS = 10
-_DRAWING_SECONDS = 0.6
-"""The browser is still at work for this long after a page's script has ended."""
+_IN_USE_SECONDS = 5
+"""After a page's script has ended. The browser still has to draw it, and one click tends to follow another."""
 _RETRY_SECONDS = 0.02
 
 
@@ -43,7 +43,7 @@ class GivingWay:
                 self._changed.wait_for(lambda: self._pages)
             self._set_niceness(_NICENESS)
             with self._changed:
-                while self._changed.wait(_DRAWING_SECONDS) or self._pages:
+                while self._changed.wait(_IN_USE_SECONDS) or self._pages:
                     pass
             self._set_niceness(0)
 

@@ -59,7 +59,7 @@ def test_after_a_fault_of_the_gpu_a_new_worker_takes_the_job_up_again(workspace,
 
 
 @pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="Sessions have no niceness here.")
-def test_workers_give_way_only_while_a_page_is_drawn(workspace, tmp_path):
+def test_workers_give_way_only_while_a_page_is_in_use(workspace, tmp_path):
     with workers(tmp_path) as server:
         result = ended(workspace).result
         assert result["niceness"] == min(psutil.Process(server.pid).nice() + 3, 19)
