@@ -33,6 +33,7 @@ _STYLE = """<style>
 [data-testid="stElementContainer"]:has(> .stHtml > script) { display: none; }
 [data-testid="stHeader"] { border-bottom: 1px solid rgb(128 140 136 / 22%); }
 </style>"""
+_GESTURES = (files("touchline.dashboard.widgets") / "gestures.js").read_text()
 
 
 def show_app() -> None:
@@ -40,8 +41,7 @@ def show_app() -> None:
     st.set_page_config(page_icon=str(assets / "icon.svg"), layout="wide")
     st.logo(str(assets / "logo.svg"), size="large")
     st.html(_STYLE)
-    gestures = (files("touchline.dashboard.widgets") / "gestures.js").read_text()
-    st.html(f"<script>{gestures}</script>", unsafe_allow_javascript=True)
+    st.html(f"<script>{_GESTURES}</script>", unsafe_allow_javascript=True)
     pages = {
         section: [
             st.Page(page_script(name), title=title, url_path=name, default=name == "home")

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-_BT709 = 1
+from touchline.core.video.rendering import BT709
 
 
 def write_video(
@@ -28,7 +28,7 @@ def write_video(
         stream = container.add_stream("libx264", rate=rate, options=options)
         codec = stream.codec_context
         codec.pix_fmt = "yuv420p"
-        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         for index, image in enumerate(frames):
             if index == 0:
                 codec.height, codec.width = (side // 2 * 2 for side in image.shape[:2])

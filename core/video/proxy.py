@@ -9,6 +9,7 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from touchline.core.video.rendering import BT709
 from touchline.core.video.source import Size, Video
 from touchline.core.video.treatment import TreatedVideo
 
@@ -20,7 +21,7 @@ _MAX_SIDE = 3840
 # A seek decodes from the key frame before it, so they are close together. No B-frames and no CABAC keep decoding cheap.
 _X264 = {"preset": "superfast", "crf": "26", "g": "6", "x264-params": "bframes=0:cabac=0:scenecut=0"}
 _FRAGMENTED = {"movflags": "empty_moov+default_base_moof+frag_keyframe", "video_track_timescale": "1000"}
-_BT709, _BT601, _SRGB = 1, 6, 13
+_BT601, _SRGB = 6, 13
 _STAMP_BITS, _WIDEST_CELL = 21, 8
 _BLACK, _WHITE = 16, 235
 
@@ -52,9 +53,9 @@ def proxy_frames(video: Video, first_segment: int) -> Iterator[av.VideoFrame]:
     converter = VideoReformatter()
     for number, frame in enumerate(frames, start):
         # Keeping the source's matrix saves a pass through RGB.
-        matrix = Colorspace.ITU709 if frame.colorspace == _BT709 else Colorspace.ITU601
+        matrix = Colorspace.ITU709 if frame.colorspace == BT709 else Colorspace.ITU601
         small = converter.reformat(frame, *size, "yuv420p", dst_colorspace=matrix, dst_color_range=ColorRange.MPEG)
-        small.colorspace = _BT709 if matrix is Colorspace.ITU709 else _BT601
+        small.colorspace = BT709 if matrix is Colorspace.ITU709 else _BT601
         _stamp(small, number)
         yield small
 
@@ -79,7 +80,7 @@ def encode_segment(frames: Iterable[av.VideoFrame], fps: Fraction | float) -> by
                 codec = stream.codec_context
                 codec.width, codec.height, codec.pix_fmt = frame.width, frame.height, "yuv420p"
                 # Tagged as sRGB, so that the video has the colours of the JPEG laid over it when paused.
-                codec.colorspace, codec.color_primaries, codec.color_trc = frame.colorspace, _BT709, _SRGB
+                codec.colorspace, codec.color_primaries, codec.color_trc = frame.colorspace, BT709, _SRGB
             frame.pts, frame.time_base, frame.duration = index, tick, 1
             frame.pict_type = av.video.frame.PictureType.NONE
             container.mux(stream.encode(frame))

@@ -16,7 +16,7 @@ from touchline.core.video.hdr import Transfer, tone_mapped
 Size = tuple[int, int]
 
 BT709, UNTAGGED, BT2020 = 1, 2, 9
-"""Colour matrices, as a frame names them."""
+"""Colour matrices, as a frame names them. BT.709's primaries and transfer have its matrix's number."""
 _TRANSFERS: dict[int, Transfer] = {ColorTrc.ARIB_STD_B67: "hlg", ColorTrc.SMPTE2084: "pq"}
 _ROTATIONS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 # Resizing to an even size leaves pixels a hair from square. Labels for such a file are in its stored pixels.

@@ -228,7 +228,8 @@ def _damage_note(frames: np.ndarray, fps: Fraction) -> tuple[str, ...]:
 
 def _short_note(times: np.ndarray, stated_seconds: float) -> tuple[str, ...]:
     """Sound often runs a little past the last picture."""
-    if 2 * times[-1] - times[-2:][0] > 0.95 * stated_seconds - _PAUSE_SECONDS:
+    last_frame_seconds = np.diff(times[-2:]).sum()
+    if times[-1] + last_frame_seconds > 0.95 * stated_seconds - _PAUSE_SECONDS:
         return ()
     return (f"The file is said to last {clock(stated_seconds)}, but its pictures end at {clock(times[-1])}.",)
 

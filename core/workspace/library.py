@@ -55,9 +55,9 @@ def add_path(
         return _add_single_object_dataset(workspace, path, hints, progress, permit)
     sequences = find_picked(path) if loose_files else find_sequences(permit(path))
     added = Added()
-    read = {file.name for sequence in sequences for file in sequence.track_files()}
     # Beside footage, a table may be labels or results.
     tables = loose_tables(path) if any(sequence.footage for sequence in sequences) and not loose_files else []
+    read = {file.name for sequence in sequences for file in sequence.track_files()} if tables else set()
     if passed_over := [file.name for file in tables if file.name not in read]:
         added.notes.add(path.absolute().name, f"Left out {listed(passed_over, 3)}. {_LOOSE_TABLES}")
     for done, sequence in enumerate(sequences):
